@@ -1,0 +1,24 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cmake
+  - ninja
+  - ccache
+  - gxx_linux-64=15
+  - cuda-version=13.0
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - cuda-cccl
+  - libitk-devel=5.4
+  - tbb-devel
+  - xsimd=14
+  - eigen
+  - isa-l
+  - zlib
+  - cli11
+  - nlohmann_json
+  - indicators
+  - gtest
+  - clang-tools=22
+  - clang-22  # clang-tidy needs its built-in headers,
+  - libcurand-dev  # and those include cuRAND's when they read CUDA
+  - python  # runs run-clang-tidy

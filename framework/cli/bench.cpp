@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <chrono>
+#include <format>
+#include <iostream>
+
+#include "framework/cli/commands.h"
+#include "framework/cli/console.h"
+#include "framework/data/text.h"
+#include "framework/filter/execute.h"
+#include "kernels/core/cpu_executor.h"
+
+namespace voxloom::cli {
+namespace {
+
+/// The median of at least three runs and half a second, after a warm-up. A run of over two seconds is timed once.
+double medianSeconds(const std::function<void()>& work) {
+  const auto time = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  if (const double first = time(); first > 2) {
+    return first;
+  }
+  std::vector<double> times;
+  double total = 0;
+  while (times.size() < 3 || total < 0.5) {
+    total += times.emplace_back(time());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+Ports onHostOnly(Ports ports) {
+  for (auto& [name, data] : ports) {
+    if (const auto* image = dataAs<Image>(data)) {
+      data = share(image->onHostOnly());
+    }
+  }
+  return ports;
+}
+
+void runOne(const Registry& registry, const Benchmark& benchmark, Executor& executor, const Options& options) {
+  const FilterSpec& filter = registry.filter(benchmark.filter);
+  const Ports inputs = benchmark.inputs(executor);
+  Console console(true);
+  const auto runOn = [&](Executor& where, const Ports& given) {
+    return execute(filter, given, benchmark.parameters, benchmark.outputs,
+                   {.executor = where, .observer = console, .seed = options.settings.seed});
+  };
+  const double resident = medianSeconds([&] { runOn(executor, inputs); });
+  const ImageInfo& first = inputs.info(filter.inputs.front().name);
+  std::cout << std::format("{:<44}{:>24}{:>13.3f}{:>16.0f}", benchmark.name, first.sizeText(), 1e3 * resident,
+                           static_cast<double>(first.voxels()) / resident);
+  if (executor.device().isCuda()) {
+    std::cout << std::format("{:>15.3f}",
+                             1e3 * medianSeconds([&] { onHostOnly(runOn(executor, onHostOnly(inputs))); }));
+  } else if (benchmark.againstOneLane) {
+    CpuExecutor oneLane(options.settings.threads, CpuExecutor::Lanes::One);
+    std::cout << std::format("{:>14.1f}x", medianSeconds([&] { runOn(oneLane, inputs); }) / resident);
+  }
+  std::cout << '\n' << std::flush;
+}
+
+}  // namespace
+
+void runBenchmarks(const Registry& registry, const std::string& pattern, const Options& options) {
+  std::vector<Benchmark> chosen = registry.benchmarks();
+  std::erase_if(chosen, [&](const Benchmark& benchmark) { return benchmark.name.find(pattern) == std::string::npos; });
+  if (chosen.empty()) {
+    throw UsageError(std::format("no benchmark has '{}' in its name. There are:\n  {}", pattern,
+                                 join(registry.benchmarks(), "\n  ", &Benchmark::name)));
+  }
+  const DeviceRequest& request = options.settings.device;
+  const Device device = request ? *request : (surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
+  CpuExecutor cpu(options.settings.threads);
+  Executor& executor = device.isCuda() ? Executor::cuda(device.index) : cpu;
+  std::cout << std::format(
+      "{}: {}\n", device.name(),
+      device.isCuda() ? surveyGpus().gpus.at(device.index).name : std::format("{} threads", cpu.threads()));
+  std::cout << std::format("{:<44}{:>24}{:>13}{:>16}{:>15}\n", "", "input", "resident ms", "voxels/s",
+                           device.isCuda() ? "from host ms" : "over one lane");
+  for (const Benchmark& benchmark : chosen) {
+    runOne(registry, benchmark, executor, options);
+  }
+}
+
+}  // namespace voxloom::cli

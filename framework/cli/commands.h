@@ -1,0 +1,25 @@
+#pragma once
+
+// One function for each command. Results go to stdout, and all else to stderr.
+
+#include "framework/cli/options.h"
+
+namespace voxloom::cli {
+
+void listFilters(const Registry& registry);
+std::string helpPage(const FilterSpec& filter);
+void showInfo(const Registry& registry, const std::filesystem::path& file, bool asJson);
+void showDevices(const Options& options);
+
+/// `given` holds the file of each port, and the text of each parameter, that the user named.
+void runFilter(const Registry& registry, const FilterSpec& filter, const std::map<std::string, std::string>& given,
+               const Options& options);
+void convert(const Registry& registry, const std::string& from, const std::string& to, const Options& options);
+/// Each setting is "node.name=value".
+void runPipelineFile(const Registry& registry, const std::filesystem::path& file,
+                     const std::vector<std::string>& settings, const Options& options);
+
+void runDemo(const Registry& registry, const std::filesystem::path& folder, const Options& options);
+void runBenchmarks(const Registry& registry, const std::string& pattern, const Options& options);
+
+}  // namespace voxloom::cli

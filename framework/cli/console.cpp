@@ -1,0 +1,103 @@
+#include "framework/cli/console.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <format>
+#include <indicators/progress_bar.hpp>
+#include <iostream>
+
+namespace voxloom::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<bool>& interrupted() {
+  static constinit std::atomic<bool> flag = false;
+  return flag;
+}
+
+std::string labelOf(const Step& step) {
+  for (const ParameterSpec& parameter : step.filter->parameters) {
+    if (parameter.isPath()) {
+      return std::format("{} {}", parameter.kind == ParameterSpec::Kind::InputPath ? "read" : "wrote",
+                         toText(step.parameters.at(parameter.name)));
+    }
+  }
+  return step.node->name == step.filter->id ? step.filter->id
+                                            : std::format("{} ({})", step.node->name, step.filter->id);
+}
+
+}  // namespace
+
+void cancelOnSignals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { interrupted() = true; };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+void printWarning(const std::string& message) { std::cerr << "voxloom: warning: " << message << '\n'; }
+
+Console::Console(bool quiet) : quiet_(quiet) {}
+
+Console::~Console() { removeBar(); }
+
+void Console::onFileFound(const std::filesystem::path& path) {
+  if (!quiet_) {
+    std::cerr << std::format("{:12}found {}\n", "", path.string());
+  }
+}
+
+void Console::onNodeStart(const Step& step, const DeviceChoice& choice) {
+  label_ = labelOf(step);
+  device_ = step.filter->hostOnly
+                ? ""
+                : " on " + choice.device.name() + (choice.reason.empty() ? "" : " (" + choice.reason + ")");
+  lastShown_ = std::chrono::steady_clock::now();
+}
+
+void Console::onNodeDone(const Step& /*step*/, double seconds) {
+  removeBar();
+  if (!quiet_) {
+    std::cerr << std::format("{:8.3f} s  {}{}\n", seconds, label_, device_);
+  }
+}
+
+void Console::onProgress(double fraction) {
+  const auto now = std::chrono::steady_clock::now();
+  const bool terminal = isatty(STDERR_FILENO) != 0;
+  if (quiet_ || fraction >= 1 || now - lastShown_ < (terminal ? 200ms : 30s)) {
+    return;
+  }
+  lastShown_ = now;
+  if (!terminal) {
+    std::cerr << std::format("{:8.0f} %  {}{}\n", 100 * fraction, label_, device_);
+    return;
+  }
+  namespace option = indicators::option;
+  if (!bar_) {
+    bar_ = std::make_unique<indicators::ProgressBar>(
+        option::BarWidth{20}, option::PrefixText{label_.substr(0, 30) + " "}, option::ShowPercentage{true},
+        option::ShowElapsedTime{true}, option::ShowRemainingTime{true}, option::Stream{std::cerr});
+  }
+  bar_->set_progress(static_cast<std::size_t>(100 * fraction));
+}
+
+void Console::onWarning(const std::string& message) {
+  removeBar();
+  printWarning(message);
+}
+
+bool Console::wantsCancel() const { return interrupted(); }
+
+void Console::removeBar() {
+  if (bar_) {
+    bar_.reset();
+    std::cerr << "\r\033[K";
+  }
+}
+
+}  // namespace voxloom::cli

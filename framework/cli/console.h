@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include "framework/graph/engine.h"
+
+namespace indicators {
+class ProgressBar;
+}
+
+namespace voxloom::cli {
+
+/// From here on SIGINT and SIGTERM cancel the run; a second one ends the process at once.
+void cancelOnSignals();
+
+void printWarning(const std::string& message);
+
+/// Reports a run on stderr: a line for each node, and on a terminal a bar for each that takes a while.
+class Console : public RunObserver {
+ public:
+  /// Quiet, it still shows warnings.
+  explicit Console(bool quiet);
+  ~Console() override;
+
+  void onFileFound(const std::filesystem::path& path) override;
+  void onNodeStart(const Step& step, const DeviceChoice& choice) override;
+  void onNodeDone(const Step& step, double seconds) override;
+  void onProgress(double fraction) override;
+  void onWarning(const std::string& message) override;
+  [[nodiscard]] bool wantsCancel() const override;
+
+ private:
+  void removeBar();
+
+  bool quiet_;
+  std::string label_;
+  std::string device_;
+  std::chrono::steady_clock::time_point lastShown_;
+  std::unique_ptr<indicators::ProgressBar> bar_;
+};
+
+}  // namespace voxloom::cli

@@ -1,0 +1,208 @@
+#include <CLI/CLI.hpp>
+#include <format>
+#include <iostream>
+#include <optional>
+
+#include "framework/cli/commands.h"
+#include "framework/cli/console.h"
+#include "framework/data/text.h"
+#include "framework/host.h"
+#include "framework/plugin/sdk_version.h"
+#include "kernels/core/cpu_executor.h"
+
+namespace voxloom::cli {
+namespace {
+
+enum ExitStatus : std::uint8_t { Done, Failed, WrongUsage };
+
+constexpr std::string_view usage = R"(Voxloom: image and volume processing on CPU and GPU.
+
+  voxloom list                               filters, file formats and plugins
+  voxloom help FILTER                        a filter's inputs, outputs and parameters
+  voxloom FILTER --PORT FILE --NAME VALUE    run one filter; only the outputs named are computed
+  voxloom run PIPELINE.json [--set node.name=value]...
+  voxloom info FILE [--json]                 size, type, geometry and range
+  voxloom convert IN OUT                     change a file's format
+  voxloom devices                            the CPU and the GPUs
+  voxloom bench [PATTERN]                    time the filters whose benchmarks contain PATTERN
+  voxloom demo [FOLDER]                      run the example pipelines, by default into voxloom-demo
+
+Everywhere:
+  --device auto|cpu|cuda[:N]   auto takes the GPU when the work repays starting it
+  --threads N                  CPU threads; by default all
+  --seed N                     for filters that draw random numbers
+  --quiet                      show only warnings and errors
+  --force                      replace existing files
+  --version
+)";
+
+class CommandLine {
+ public:
+  explicit CommandLine(const Registry& registry) : registry_(registry) {
+    app_.fallthrough()->require_subcommand(0, 1)->allow_extras()->set_help_flag();
+    app_.add_flag("-h,--help", wantsHelp_);
+    app_.add_flag("--version", wantsVersion_);
+    app_.add_option("--device", device_);
+    app_.add_option("--threads", threads_);
+    app_.add_option("--seed", seed_);
+    app_.add_flag("--quiet", options_.quiet);
+    app_.add_flag("--force", options_.force);
+    addCommands();
+    for (const auto& [id, filter] : registry.filters()) {
+      addFilter(filter);
+    }
+  }
+
+  void run(int count, char** arguments) {
+    app_.parse(count, arguments);
+    const std::vector<CLI::App*> chosen = app_.get_subcommands();
+    const std::string command = chosen.empty() ? "" : chosen.front()->get_name();
+    refuseLeftovers(command);
+    if (wantsVersion_) {
+      std::cout << "voxloom " << sdkVersion << '\n';
+    } else if (wantsHelp_) {
+      showHelp(registry_.filters().contains(command) ? command : "");
+    } else if (command.empty()) {
+      throw UsageError(std::format("name a command.\n\n{}", usage));
+    } else {
+      options_.settings.device = parseDevice(device_);
+      options_.settings.seed = wholeNumber("--seed", seed_, {.minimum = 0}).value_or(defaultSeed);
+      options_.settings.threads =
+          static_cast<int>(wholeNumber("--threads", threads_, {.minimum = 1, .maximum = 4096}).value_or(0));
+      const auto limit =
+          options_.settings.threads > 0 ? std::optional<ThreadLimit>(options_.settings.threads) : std::nullopt;
+      actions_.at(command)();
+    }
+  }
+
+ private:
+  static std::optional<std::int64_t> wholeNumber(const std::string& option, const std::optional<std::string>& text,
+                                                 const Limits& limits) {
+    const ParameterSpec spec{.name = option, .kind = ParameterSpec::Kind::Integer, .limits = limits};
+    return text ? std::optional(std::get<std::int64_t>(spec.checked(*text))) : std::nullopt;
+  }
+
+  static const std::string& required(const std::string& value, std::string_view form) {
+    if (value.empty()) {
+      throw UsageError(std::format("a file is missing: voxloom {}", form));
+    }
+    return value;
+  }
+
+  CLI::App& command(const std::string& name, std::function<void()> action) {
+    actions_[name] = std::move(action);
+    return *app_.add_subcommand(name)->allow_extras(false);
+  }
+
+  void addCommands() {
+    command("list", [this] { listFilters(registry_); });
+    command("devices", [this] { showDevices(options_); });
+    command("help", [this] { showHelp(first_); }).add_option("FILTER", first_);
+    command("bench", [this] { runBenchmarks(registry_, first_, options_); }).add_option("PATTERN", first_);
+    command("demo", [this] {
+      runDemo(registry_, first_.empty() ? "voxloom-demo" : first_, options_);
+    }).add_option("FOLDER", first_);
+
+    CLI::App& info = command("info", [this] { showInfo(registry_, required(first_, "info FILE"), asJson_); });
+    info.add_option("FILE", first_);
+    info.add_flag("--json", asJson_);
+
+    CLI::App& conversion =
+        command("convert", [this] { convert(registry_, first_, required(second_, "convert IN OUT"), options_); });
+    conversion.add_option("IN", first_);
+    conversion.add_option("OUT", second_);
+
+    CLI::App& pipeline = command(
+        "run", [this] { runPipelineFile(registry_, required(first_, "run PIPELINE.json"), settings_, options_); });
+    pipeline.add_option("PIPELINE", first_);
+    pipeline.add_option("--set", settings_)->allow_extra_args(false);
+  }
+
+  void addFilter(const FilterSpec& filter) {
+    CLI::App& app = command(filter.id, [this, &filter] { runFilter(registry_, filter, given_, options_); });
+    const auto option = [&](const std::string& name) {
+      return app.add_option_function<std::string>("--" + name,
+                                                  [this, name](const std::string& text) { given_[name] = text; });
+    };
+    for (const InputPort& port : filter.inputs) {
+      option(port.name);
+    }
+    for (const OutputPort& port : filter.outputs) {
+      option(port.name);
+    }
+    for (const ParameterSpec& parameter : filter.parameters) {
+      CLI::Option* added = option(parameter.name);
+      if (parameter.kind == ParameterSpec::Kind::Flag) {
+        added->expected(0, 1)->default_str("true");
+      }
+    }
+  }
+
+  void refuseLeftovers(const std::string& command) const {
+    const std::vector<std::string> leftovers = app_.remaining(true);
+    if (leftovers.empty()) {
+      return;
+    }
+    const std::string word = leftovers.front().substr(0, leftovers.front().find('='));
+    std::vector<std::string> known;
+    if (command.empty() && !word.starts_with('-')) {
+      if (word.find('.') != std::string::npos) {
+        std::ignore = registry_.filter(word);
+      }
+      std::ranges::transform(actions_, std::back_inserter(known), [](const auto& action) { return action.first; });
+      throw UsageError(std::format("there is no command '{}'. {}", word, suggest(word, known)));
+    }
+    for (const CLI::App* app : {command.empty() ? &app_ : app_.get_subcommand(command), &app_}) {
+      for (const CLI::Option* option :
+           app->get_options([](const CLI::Option* each) { return each->nonpositional(); })) {
+        known.push_back(option->get_name());
+      }
+    }
+    throw UsageError(word.starts_with('-')
+                         ? std::format("there is no option '{}'. {}", word, suggest(word, known))
+                         : std::format("'{}' belongs to no option. See voxloom help {}", leftovers.front(), command));
+  }
+
+  void showHelp(const std::string& topic) const {
+    const bool general = topic.empty() || (actions_.contains(topic) && !registry_.filters().contains(topic));
+    std::cout << (general ? std::string(usage) : helpPage(registry_.filter(topic)));
+  }
+
+  const Registry& registry_;
+  CLI::App app_{"", "voxloom"};
+  std::map<std::string, std::function<void()>> actions_;
+  Options options_;
+  bool wantsHelp_ = false;
+  bool wantsVersion_ = false;
+  bool asJson_ = false;
+  std::string device_ = "auto";
+  std::optional<std::string> threads_;
+  std::optional<std::string> seed_;
+  std::string first_;
+  std::string second_;
+  std::vector<std::string> settings_;
+  std::map<std::string, std::string> given_;
+};
+
+ExitStatus report(const std::exception& error, ExitStatus status) {
+  std::cerr << "voxloom: " << error.what() << '\n';
+  return status;
+}
+
+}  // namespace
+}  // namespace voxloom::cli
+
+int main(int count, char** arguments) {
+  using namespace voxloom::cli;
+  try {
+    cancelOnSignals();
+    CommandLine(voxloom::defaultRegistry()).run(count, arguments);
+    return std::cout.flush() ? Done : report(voxloom::Error("cannot write to the standard output"), Failed);
+  } catch (const CLI::ParseError& error) {
+    return report(error, WrongUsage);
+  } catch (const voxloom::UsageError& error) {
+    return report(error, WrongUsage);
+  } catch (const std::exception& error) {
+    return report(error, Failed);
+  }
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "framework/graph/engine.h"
+
+namespace voxloom::cli {
+
+/// What every command takes.
+struct Options {
+  RunSettings settings{.memoise = false};
+  bool quiet = false;
+  bool force = false;
+};
+
+}  // namespace voxloom::cli

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace voxloom {
+
+/// Names and values, in the order in which `voxloom info` shows them.
+using Summary = std::vector<std::pair<std::string, std::string>>;
+
+/// Anything that flows between filters. It is never changed once a filter has returned it.
+class Data {
+ public:
+  Data() = default;
+  Data(const Data&) = default;
+  Data(Data&&) = default;
+  Data& operator=(const Data&) = default;
+  Data& operator=(Data&&) = default;
+  virtual ~Data() = default;
+
+  [[nodiscard]] virtual std::string_view type() const = 0;
+  [[nodiscard]] virtual Summary summary() const = 0;
+};
+
+using DataPtr = std::shared_ptr<const Data>;
+
+/// The base of a data type, which names itself in `static constexpr std::string_view typeName`. Types are told apart
+/// by that name, since C++ type identity does not reliably cross libraries.
+template <class Self>
+class DataOf : public Data {
+ public:
+  [[nodiscard]] std::string_view type() const final { return Self::typeName; }
+
+ private:
+  DataOf() = default;
+  friend Self;
+};
+
+/// Null if the data is of another type.
+template <class T>
+const T* dataAs(const DataPtr& data) {
+  return data != nullptr && data->type() == T::typeName ? static_cast<const T*>(data.get()) : nullptr;
+}
+
+template <class T>
+DataPtr share(T data) {
+  return std::make_shared<const T>(std::move(data));
+}
+
+using Warn = std::function<void(const std::string&)>;
+
+/// How one data type is stored in one kind of file. Errors need not name the file; the caller adds that.
+struct FileFormat {
+  std::string name;
+  std::string type;
+  /// Lower-case endings of the file's name, such as ".nii.gz".
+  std::vector<std::string> endings;
+  /// Whether a port of this type reads and writes it under any other name too.
+  bool takesAnyName = false;
+  std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
+  /// It writes into an empty folder, and all that it leaves there is moved into place.
+  std::function<void(const Data&, const std::filesystem::path&, const Warn&)> write;
+  /// Where such a file may lie beside an image file, best first. `stem` is the image's path without its ending.
+  std::function<std::vector<std::filesystem::path>(const std::filesystem::path& stem)> placesBeside;
+};
+
+}  // namespace voxloom

@@ -1,0 +1,122 @@
+#include "framework/data/image.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <mutex>
+
+#include "framework/data/text.h"
+#include "kernels/core/error.h"
+
+namespace voxloom {
+
+/// Keyed by the GPU's executor, which lives as long as the process, or by null for the host.
+class Image::Copies {
+ public:
+  Copies(std::size_t bytes, std::shared_ptr<void> host) : bytes_(bytes) {
+    if (host != nullptr) {
+      byPlace_[nullptr] = std::move(host);
+    }
+  }
+
+  static Executor* placeOf(Executor& executor) { return executor.device().isCuda() ? &executor : nullptr; }
+
+  bool has(Device device) {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(byPlace_, [&](const auto& copy) {
+      return (copy.first == nullptr ? Device::cpu() : copy.first->device()) == device;
+    });
+  }
+
+  std::shared_ptr<void> forReading(Executor* place) {
+    const std::scoped_lock lock(mutex_);
+    if (byPlace_.empty()) {
+      throw Error("an image was read before its pixels were written");
+    }
+    return bringTo(place);
+  }
+
+  void* forWriting(Executor* place) {
+    const std::scoped_lock lock(mutex_);
+    const std::shared_ptr<void> memory = byPlace_.empty() ? allocate(place) : bringTo(place);
+    byPlace_ = {{place, memory}};
+    return memory.get();
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<void> allocate(Executor* place) const {
+    return place == nullptr ? allocateHost(bytes_) : place->allocateBytes(bytes_);
+  }
+
+  std::shared_ptr<void> bringTo(Executor* place) {
+    if (const auto found = byPlace_.find(place); found != byPlace_.end()) {
+      return found->second;
+    }
+    const std::shared_ptr<void> memory = allocate(place);
+    if (place == nullptr) {
+      const auto& [gpu, pixels] = *byPlace_.begin();
+      gpu->downloadBytes(memory.get(), pixels.get(), bytes_);
+    } else {
+      place->uploadBytes(memory.get(), bringTo(nullptr).get(), bytes_);
+    }
+    return byPlace_[place] = memory;
+  }
+
+  std::size_t bytes_;
+  std::mutex mutex_;
+  std::map<Executor*, std::shared_ptr<void>> byPlace_;
+};
+
+Image::Image(ImageInfo info) : Image(std::move(info), nullptr) {}
+
+Image::Image(ImageInfo info, std::shared_ptr<void> hostPixels)
+    : info_(std::move(info)), copies_(std::make_shared<Copies>(info_.bytes(), std::move(hostPixels))) {}
+
+Summary Image::summary() const {
+  const Geometry& geometry = info_.geometry;
+  const auto spatial = [&](const Vector3<double>& vector) {
+    return join(std::span(vector).first(std::min(info_.axes, 3)), ", ",
+                [](double x) { return std::format("{:g}", x + 0.0); });
+  };
+  Summary summary{{"size", info_.sizeText()},
+                  {"components", std::to_string(info_.components)},
+                  {"type", std::string(nameOf(info_.type))},
+                  {"spacing", spatial(geometry.spacing) + (geometry.unit.empty() ? "" : " " + geometry.unit)}};
+  if (geometry.located) {
+    summary.emplace_back("origin", spatial(geometry.worldOf(info_.start)) + " (LPS)");
+    summary.emplace_back("direction",
+                         join(std::span(geometry.direction).first(std::min(info_.axes, 3)), "; ", spatial));
+  }
+  return summary;
+}
+
+Image Image::describedAs(ImageInfo info) const {
+  if (info.bytes() != info_.bytes()) {
+    throw Error("an image cannot be described as one of another size");
+  }
+  Image image = *this;
+  image.info_ = std::move(info);
+  return image;
+}
+
+bool Image::isOn(Device device) const { return copies_->has(device); }
+
+AnyPixels Image::read(Executor& executor) const {
+  return {.data = copies_->forReading(Copies::placeOf(executor)).get(), .type = info_.type};
+}
+
+AnyPixels Image::readOnHost() const { return {.data = copies_->forReading(nullptr).get(), .type = info_.type}; }
+
+void* Image::write(Executor& executor) { return copies_->forWriting(Copies::placeOf(executor)); }
+
+void* Image::writeOnHost() { return copies_->forWriting(nullptr); }
+
+Image Image::onHostOnly() const { return {info_, copies_->forReading(nullptr)}; }
+
+void Image::requireType(PixelType type) const {
+  if (type != info_.type) {
+    throw Error(std::format("an image of {} was used as {}", nameOf(info_.type), nameOf(type)));
+  }
+}
+
+}  // namespace voxloom

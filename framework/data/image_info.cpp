@@ -1,0 +1,110 @@
+#include "framework/data/image_info.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+
+namespace voxloom {
+
+Region Region::grownBy(const Vector3<Index>& margin) const {
+  Region grown = *this;
+  for (int axis = 0; axis < 3; ++axis) {
+    grown.start[axis] -= margin[axis];
+    grown.size[axis] += 2 * margin[axis];
+  }
+  return grown;
+}
+
+Region Region::within(const Region& bounds) const {
+  Region common;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index end = std::min(start[axis] + size[axis], bounds.start[axis] + bounds.size[axis]);
+    common.start[axis] = std::max(start[axis], bounds.start[axis]);
+    common.size[axis] = std::max<Index>(end - common.start[axis], 0);
+  }
+  return common;
+}
+
+Region Region::moved(const Region& from, const Region& to) const {
+  Region result = *this;
+  for (int axis = 0; axis < 3; ++axis) {
+    result.start[axis] += to.start[axis] - from.start[axis];
+  }
+  return result;
+}
+
+Vector3<double> Geometry::worldOf(const Vector3<Index>& index) const {
+  Vector3<double> scaled{};
+  for (int axis = 0; axis < 3; ++axis) {
+    scaled[axis] = spacing[axis] * static_cast<double>(index[axis]);
+  }
+  const Vector3<double> offset = multiply(direction, scaled);
+  return {origin[0] + offset[0], origin[1] + offset[1], origin[2] + offset[2]};
+}
+
+std::string ImageInfo::sizeText() const {
+  std::string text = std::to_string(size[0]);
+  for (int axis = 1; axis < axes; ++axis) {
+    text += std::format(" x {}", size.at(axis));
+  }
+  return text;
+}
+
+ImageInfo ImageInfo::withType(PixelType newType) const {
+  ImageInfo info = *this;
+  info.type = newType;
+  return info;
+}
+
+ImageInfo ImageInfo::withRegion(const Region& newRegion) const {
+  ImageInfo info = *this;
+  info.start = newRegion.start;
+  std::ranges::copy(newRegion.size, info.size.begin());
+  return info;
+}
+
+ImageInfo ImageInfo::shownAs(Display hint, std::optional<std::array<double, 2>> limits) const {
+  ImageInfo info = *this;
+  info.display = hint;
+  info.range = limits;
+  return info;
+}
+
+ImageInfo ImageInfo::map(PixelType newType, Index newVolumes) const {
+  ImageInfo info = withType(newType).shownAs(Display::Intensity);
+  info.components = 1;
+  info.size[3] = newVolumes;
+  info.axes = newVolumes > 1 ? 4 : std::min(axes, 3);
+  info.source.clear();
+  return info;
+}
+
+std::optional<std::string> gridMismatch(const ImageInfo& image, const ImageInfo& reference) {
+  if (image.region().size != reference.region().size) {
+    return std::format("its size is {}, not {}", image.sizeText(), reference.map(reference.type).sizeText());
+  }
+  if (!image.geometry.located || !reference.geometry.located) {
+    return std::nullopt;
+  }
+  const Vector3<double>& spacing = reference.geometry.spacing;
+  const double voxel = *std::min_element(spacing.begin(), spacing.begin() + std::min(reference.axes, 3));
+  for (int corner = 0; corner < 8; ++corner) {
+    const auto placeIn = [&](const ImageInfo& info) {
+      Vector3<Index> index = info.start;
+      for (int axis = 0; axis < 3; ++axis) {
+        index[axis] += ((corner >> axis) & 1) * (info.size[axis] - 1);
+      }
+      return info.geometry.worldOf(index);
+    };
+    const Vector3<double> a = placeIn(image);
+    const Vector3<double> b = placeIn(reference);
+    const double apart = std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]) / voxel;
+    if (!(apart <= 0.01)) {
+      return std::format("its {} differs, by {:.3g} voxels at a corner",
+                         corner == 0 ? "origin" : "spacing or orientation", apart);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace voxloom

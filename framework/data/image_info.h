@@ -1,0 +1,96 @@
+#pragma once
+
+#include <any>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kernels/core/pixel_type.h"
+#include "kernels/core/vector3.h"
+
+namespace voxloom {
+
+/// A box of pixel indices in x, y and z. It always takes in the whole fourth axis.
+struct Region {
+  Vector3<Index> start{};
+  Vector3<Index> size{};
+
+  [[nodiscard]] Region grownBy(const Vector3<Index>& margin) const;
+  [[nodiscard]] Region within(const Region& bounds) const;
+  /// The same pixels, in an image whose region is `to` rather than `from`.
+  [[nodiscard]] Region moved(const Region& from, const Region& to) const;
+
+  bool operator==(const Region&) const = default;
+};
+
+/// world = origin + direction * (spacing * index), in ITK's LPS frame.
+struct Geometry {
+  Vector3<double> spacing{1, 1, 1};
+  Vector3<double> origin{};
+  /// Its columns are the axes' directions, of length one.
+  Matrix3<double> direction{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  /// Of spacing and origin, such as "mm"; empty if unknown.
+  std::string unit;
+  /// Along the fourth axis.
+  double volumeSpacing = 1;
+  /// False for pictures, which have no place in the world.
+  bool located = false;
+
+  [[nodiscard]] Vector3<double> worldOf(const Vector3<Index>& index) const;
+
+  bool operator==(const Geometry&) const = default;
+};
+
+/// How a viewer should draw an image.
+enum class Display : std::uint8_t {
+  Intensity,
+  Diverging,
+  Mask,
+  Labels,
+  /// Red, green and blue, in the components or in three volumes.
+  Colour,
+  /// Three volumes for each axis without a sign, along the voxel axes, x negated if the grid is right-handed.
+  FibreDirections,
+};
+
+/// Everything about an image but its pixels, which lie in memory as [volume][z][y][x][component].
+struct ImageInfo {
+  PixelType type = PixelType::Float32;
+  int components = 1;
+  /// 2 to 4. The size along the others is 1.
+  int axes = 2;
+  std::array<Index, 4> size{0, 0, 1, 1};
+  /// The index of the first pixel, which is not zero in a tile.
+  Vector3<Index> start{};
+  Geometry geometry;
+  Display display = Display::Intensity;
+  /// The values' natural limits, if they have any.
+  std::optional<std::array<double, 2>> range;
+  /// The file whose volumes these are, for finding files that belong to it. A filter that reorders axes or volumes
+  /// must clear it.
+  std::filesystem::path source;
+  /// What a file format needs to write the image back as it came.
+  std::map<std::string, std::any, std::less<>> metadata;
+
+  [[nodiscard]] Index voxels() const { return size[0] * size[1] * size[2]; }
+  [[nodiscard]] Index volumes() const { return size[3]; }
+  [[nodiscard]] Index values() const { return voxels() * volumes() * components; }
+  [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(values()) * sizeOf(type); }
+  [[nodiscard]] Region region() const { return {.start = start, .size = {size[0], size[1], size[2]}}; }
+  /// Such as "96 x 96 x 13".
+  [[nodiscard]] std::string sizeText() const;
+
+  [[nodiscard]] ImageInfo withType(PixelType newType) const;
+  [[nodiscard]] ImageInfo withRegion(const Region& newRegion) const;
+  [[nodiscard]] ImageInfo shownAs(Display hint, std::optional<std::array<double, 2>> limits = {}) const;
+  /// A new quantity on this grid, with one component.
+  [[nodiscard]] ImageInfo map(PixelType newType, Index newVolumes = 1) const;
+};
+
+/// Why two images do not share a grid, or nothing if they do. Corners may differ by a hundredth of a voxel, which
+/// covers the rounding in files' headers.
+std::optional<std::string> gridMismatch(const ImageInfo& image, const ImageInfo& reference);
+
+}  // namespace voxloom

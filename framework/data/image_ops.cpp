@@ -1,0 +1,104 @@
+#include "framework/data/image_ops.h"
+
+#include "kernels/core/error.h"
+
+namespace voxloom {
+
+Image converted(Executor& executor, const Image& image, PixelType type) {
+  if (image.info().type == type) {
+    return image;
+  }
+  Image result(image.info().withType(type));
+  executor.run(ConvertPixels{.input = image.read(executor),
+                             .output = result.write(executor),
+                             .outputType = type,
+                             .count = image.info().values()});
+  return result;
+}
+
+Image asMask(Executor& executor, const Image& image) {
+  if (image.info().type == PixelType::UInt8) {
+    return image;
+  }
+  Image result(image.info().withType(PixelType::UInt8));
+  executor.run(MarkPositive{
+      .input = image.read(executor), .output = result.write<std::uint8_t>(executor), .count = image.info().values()});
+  return result;
+}
+
+Image cropped(Executor& executor, const Image& image, const Region& region) {
+  const ImageInfo& from = image.info();
+  if (region == from.region()) {
+    return image;
+  }
+  if (region.within(from.region()) != region) {
+    throw Error("a region reaches outside the image's pixels");
+  }
+  const auto stridesOf = [](const ImageInfo& info) {
+    const Index row = info.components * info.size[0];
+    return CopyBlock::Axes{1, row, row * info.size[1], row * info.size[1] * info.size[2], 0};
+  };
+  const CopyBlock::Axes strides = stridesOf(from);
+  const Index offset = (region.start[0] - from.start[0]) * from.components +
+                       (region.start[1] - from.start[1]) * strides[1] + (region.start[2] - from.start[2]) * strides[2];
+  Image result(from.withRegion(region));
+  executor.run(
+      CopyBlock{.input = image.read(executor).visit([&](const auto* values) -> const void* { return values + offset; }),
+                .inputStrides = strides,
+                .output = result.write(executor),
+                .outputStrides = stridesOf(result.info()),
+                .size = {region.size[0] * from.components, region.size[1], region.size[2], from.volumes(), 1},
+                .type = from.type});
+  return result;
+}
+
+Image volumesAsComponents(Executor& executor, const Image& image) {
+  const ImageInfo& from = image.info();
+  if (from.volumes() == 1) {
+    return image;
+  }
+  ImageInfo to = from;
+  to.components *= static_cast<int>(from.volumes());
+  to.size[3] = 1;
+  to.axes = 3;
+  Image result(to);
+  executor.run(CopyBlock{.input = image.read(executor).data,
+                         .inputStrides = {from.voxels() * from.components, 1, from.components, 0, 0},
+                         .output = result.write(executor),
+                         .outputStrides = {from.components, 1, to.components, 0, 0},
+                         .size = {from.volumes(), from.components, from.voxels(), 1, 1},
+                         .type = from.type});
+  return result;
+}
+
+Image componentsAsVolumes(Executor& executor, const Image& image) {
+  const ImageInfo& from = image.info();
+  if (from.components == 1) {
+    return image;
+  }
+  ImageInfo to = from;
+  to.size[3] *= from.components;
+  to.components = 1;
+  to.axes = 4;
+  const Index pixels = from.voxels() * from.volumes();
+  Image result(to);
+  executor.run(CopyBlock{.input = image.read(executor).data,
+                         .inputStrides = {from.components, 1, 0, 0, 0},
+                         .output = result.write(executor),
+                         .outputStrides = {1, pixels, 0, 0, 0},
+                         .size = {pixels, from.components, 1, 1, 1},
+                         .type = from.type});
+  return result;
+}
+
+ValueRange finiteRange(Executor& executor, const Image& image) {
+  return executor.run(FindFiniteRange{.input = image.read(executor), .count = image.info().values()});
+}
+
+Image noiseImage(Executor& executor, const ImageInfo& info, std::uint64_t seed) {
+  Image image(info.withType(PixelType::Float32));
+  executor.run(FillUniform{.output = image.write<float>(executor), .count = info.values(), .seed = seed});
+  return image;
+}
+
+}  // namespace voxloom

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "framework/filter/filter_spec.h"
+
+namespace voxloom {
+
+/// Hears from a running filter, on the thread that runs it, and can stop it.
+class Observer {
+ public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  virtual void onProgress(double /*fraction*/) {}
+  virtual void onWarning(const std::string& /*message*/) {}
+  /// An unfinished version of an output.
+  virtual void onPreview(const std::string& /*port*/, const DataPtr& /*data*/) {}
+  [[nodiscard]] virtual bool wantsCancel() const { return false; }
+};
+
+inline constexpr std::uint64_t defaultSeed = 8665904;
+
+struct Context {
+  Executor& executor;
+  Observer& observer;
+  std::uint64_t seed = defaultSeed;
+  /// Whether existing files may be replaced.
+  bool overwrite = false;
+};
+
+using PortNames = std::set<std::string, std::less<>>;
+
+/// One run of a filter, as the filter sees it.
+class Call {
+ public:
+  Call(const FilterSpec& filter, Ports inputs, const Parameters& parameters, const PortNames& wanted,
+       const Context& context)
+      : filter_(filter), inputs_(std::move(inputs)), parameters_(parameters), wanted_(wanted), context_(context) {}
+
+  [[nodiscard]] const Ports& inputs() const { return inputs_; }
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] Executor& executor() const { return context_.executor; }
+
+  /// An input's pixels on this run's device; null for an optional input that was not given.
+  template <class T>
+  [[nodiscard]] const T* read(std::string_view port) const {
+    return inputs_.contains(port) ? inputs_.image(port).read<T>(executor()) : nullptr;
+  }
+  [[nodiscard]] AnyPixels read(std::string_view port) const { return inputs_.image(port).read(executor()); }
+
+  /// A filter may skip the outputs that are not wanted.
+  [[nodiscard]] bool wants(std::string_view port) const { return wanted_.contains(port); }
+
+  /// Makes an output image of the declared shape.
+  Image allocate(std::string_view port);
+  /// The same, giving its uninitialised pixels on this run's device.
+  template <class T>
+  T* write(std::string_view port) {
+    return allocate(port).write<T>(executor());
+  }
+  void setOutput(std::string_view port, DataPtr data);
+
+  /// Waits for the device, reports, and throws Cancelled if the run should stop. Call it a few times a second.
+  void progress(double fraction) const;
+  void warn(const std::string& message) const { context_.observer.onWarning(message); }
+  void preview(const std::string& port, const DataPtr& data) const { context_.observer.onPreview(port, data); }
+
+  /// The wanted outputs. Throws if the filter left one out.
+  [[nodiscard]] Ports results() const;
+
+ private:
+  const FilterSpec& filter_;
+  Ports inputs_;
+  const Parameters& parameters_;
+  const PortNames& wanted_;
+  const Context& context_;
+  Ports outputs_;
+};
+
+}  // namespace voxloom

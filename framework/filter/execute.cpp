@@ -1,0 +1,88 @@
+#include "framework/filter/execute.h"
+
+#include <format>
+
+#include "framework/data/image_ops.h"
+
+namespace voxloom {
+namespace {
+
+void checkMask(const InputPort& port, const ImageInfo& mask, const InputPort& first, const ImageInfo& reference) {
+  if (mask.components != 1 || mask.volumes() != 1) {
+    throw Error(std::format("'{}' has {} values in each voxel, but a mask has one", port.name,
+                            mask.components * mask.volumes()));
+  }
+  if (const std::optional<std::string> mismatch = gridMismatch(mask, reference)) {
+    throw Error(std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid", port.name, first.name,
+                            *mismatch));
+  }
+}
+
+Ports prepared(const FilterSpec& filter, Ports inputs, Executor& executor) {
+  for (auto& [name, data] : inputs) {
+    const InputPort& port = filter.input(name);
+    if (const auto* image = dataAs<Image>(data)) {
+      data = share(port.isMask ? asMask(executor, *image)
+                               : converted(executor, *image, port.pixelType.value_or(image->info().type)));
+    }
+  }
+  return inputs;
+}
+
+/// Cuts from each image what `region` covers of `whole`.
+Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Executor& executor) {
+  for (auto& [name, data] : ports) {
+    if (const auto* image = dataAs<Image>(data)) {
+      data = share(cropped(executor, *image, region.moved(whole, image->info().region())));
+    }
+  }
+  return ports;
+}
+
+}  // namespace
+
+void checkInputs(const FilterSpec& filter, const Ports& inputs) {
+  for (const auto& [name, data] : inputs) {
+    filter.requireAccepts(name, data == nullptr ? "nothing" : data->type());
+    if (const auto* image = dataAs<Image>(data); image != nullptr && image->info().values() == 0) {
+      throw Error(std::format("the input '{}' is empty: its size is {}", name, image->info().sizeText()));
+    }
+  }
+  for (const InputPort& port : filter.inputs) {
+    if (!inputs.contains(port.name)) {
+      if (!port.optional) {
+        throw UsageError(std::format("the input '{}' is missing", port.name));
+      }
+    } else if (port.isMask) {
+      checkMask(port, inputs.info(port.name), filter.inputs.front(), inputs.info(filter.inputs.front().name));
+    }
+  }
+}
+
+Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters, const PortNames& wanted,
+              const Context& context) {
+  const Parameters resolved = filter.resolve(parameters);
+  checkInputs(filter, inputs);
+  Call call(filter, prepared(filter, inputs, context.executor), resolved, wanted, context);
+  call.progress(0);
+  filter.run(call, resolved);
+  call.progress(1);
+  return call.results();
+}
+
+Region neededRegion(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters, const Region& region) {
+  return region.grownBy(filter.halo(inputs, filter.resolve(parameters)))
+      .within(inputs.info(filter.inputs.front().name).region());
+}
+
+Ports executeRegion(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters,
+                    const PortNames& wanted, const Context& context, const Region& region) {
+  checkInputs(filter, inputs);
+  const Region whole = inputs.info(filter.inputs.front().name).region();
+  const Region needed = neededRegion(filter, inputs, parameters, region);
+  const Ports outputs =
+      execute(filter, croppedAlike(inputs, needed, whole, context.executor), parameters, wanted, context);
+  return croppedAlike(outputs, region, needed, context.executor);
+}
+
+}  // namespace voxloom

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framework/filter/parameter.h"
+#include "framework/filter/ports.h"
+
+namespace voxloom {
+
+class Call;
+
+/// The type of a port that takes or gives data of any type.
+inline constexpr std::string_view anyType = "any";
+
+struct InputPort {
+  std::string name;
+  std::string help;
+  std::string type{Image::typeName};
+  bool optional = false;
+  /// It must share the first input's grid. The filter gets uint8, not zero where the given image is above zero.
+  bool isMask = false;
+  /// An image is converted to this before the filter sees it.
+  std::optional<PixelType> pixelType;
+  /// If nothing is given, it is read from beside the file of this other input.
+  std::string beside;
+};
+
+/// How an output of the GPU compares with that of the CPU.
+struct Agreement {
+  enum class Kind : std::uint8_t {
+    Exact,
+    /// Each value, within the tolerance times the largest magnitude in its volume.
+    Within,
+    /// Each volume's root mean square, within the tolerance as a share of it. Single values may differ freely, as
+    /// they do when rounding sends a search or a chain another way.
+    Statistical,
+  };
+
+  Kind kind = Kind::Exact;
+  double tolerance = 0;
+
+  static Agreement within(double tolerance) { return {.kind = Kind::Within, .tolerance = tolerance}; }
+  static Agreement statistical(double tolerance) { return {.kind = Kind::Statistical, .tolerance = tolerance}; }
+};
+
+template <class Result>
+using Query = std::function<Result(const Ports& inputs, const Parameters& parameters)>;
+
+struct OutputPort {
+  std::string name;
+  std::string help;
+  std::string type{Image::typeName};
+  Agreement agreement;
+  /// For an image: what it will be. The input images may have no pixels yet.
+  Query<ImageInfo> shape;
+};
+
+/// Inputs and settings on which a filter does real work in a moment.
+struct Example {
+  Ports inputs;
+  Parameters parameters;
+};
+
+/// All that the host knows of a filter. Plugins make one with Filter<Params>, in declare.h.
+struct FilterSpec {
+  /// "plugin.name".
+  std::string id;
+  std::string title;
+  std::string help;
+  std::vector<std::string> citations;
+  std::vector<InputPort> inputs;
+  std::vector<OutputPort> outputs;
+  std::vector<ParameterSpec> parameters;
+
+  /// How many pixels around an output pixel it reads. Given this, images are on the first input's grid and the filter
+  /// can run on any part of it; without, it needs and makes whole images.
+  Query<Vector3<Index>> halo;
+  /// Roughly how many seconds one core takes. Without it, a few nanoseconds a value are assumed.
+  Query<double> cost;
+  /// For the contract test, at the given size. Image inputs that it leaves out are filled with noise.
+  std::function<Example(const Vector3<Index>& size)> example;
+  std::function<void(Call&, const Parameters&)> run;
+  /// It has no kernels, and runs on the host whatever the device.
+  bool hostOnly = false;
+
+  /// These throw a UsageError for an unknown name.
+  [[nodiscard]] const InputPort& input(std::string_view name) const;
+  [[nodiscard]] const OutputPort& output(std::string_view name) const;
+  [[nodiscard]] const ParameterSpec& parameter(std::string_view name) const;
+
+  /// Every parameter, checked, with defaults for those not given.
+  [[nodiscard]] Parameters resolve(const Parameters& given) const;
+  /// Throws a UsageError that names the port unless data of this type may go there.
+  void requireAccepts(std::string_view port, std::string_view type) const;
+};
+
+}  // namespace voxloom

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "framework/filter/device_choice.h"
+#include "framework/graph/plan.h"
+
+namespace voxloom {
+
+/// Also hears which node the other calls are about. Nodes whose results were kept cause no calls.
+class RunObserver : public Observer {
+ public:
+  /// A file was found beside another, for an input that was not linked.
+  virtual void onFileFound(const std::filesystem::path& /*path*/) {}
+  virtual void onNodeStart(const Step& /*step*/, const DeviceChoice& /*choice*/) {}
+  virtual void onNodeDone(const Step& /*step*/, double /*seconds*/) {}
+};
+
+struct RunSettings {
+  DeviceRequest device;
+  /// 0 for all.
+  int threads = 0;
+  std::uint64_t seed = defaultSeed;
+  /// Keep every node's results for the next run. Otherwise each is freed once its last consumer has it.
+  bool memoise = true;
+};
+
+/// Runs pipelines. It remembers each node's results, wherever their pixels are, and runs a node again only when its
+/// filter, parameters, inputs, files, seed or requested device have changed. Use it from one thread at a time.
+class Engine {
+ public:
+  explicit Engine(const Registry& registry) : registry_(registry) {}
+
+  std::map<Address, DataPtr> run(const Pipeline& pipeline, const Goal& goal, const RunSettings& settings,
+                                 RunObserver& observer);
+
+ private:
+  /// What a result depends on. Inputs are compared by identity, which holding them keeps unique.
+  struct Cause {
+    const FilterSpec* filter = nullptr;
+    Parameters parameters;
+    Ports inputs;
+    std::string fileStamps;
+    std::uint64_t seed = 0;
+    DeviceRequest device;
+
+    bool operator==(const Cause&) const = default;
+  };
+
+  struct Memo {
+    Cause cause;
+    Ports outputs;
+  };
+
+  struct Companion {
+    std::string stamp;
+    DataPtr data;
+  };
+
+  class Run;
+
+  const Registry& registry_;
+  std::map<std::string, Memo> memos_;
+  std::map<std::pair<std::filesystem::path, std::string>, Companion> companions_;
+};
+
+}  // namespace voxloom

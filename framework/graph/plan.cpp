@@ -1,0 +1,145 @@
+#include "framework/graph/plan.h"
+
+#include <algorithm>
+#include <format>
+
+#include "framework/data/text.h"
+#include "framework/io/files.h"
+
+namespace voxloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Planner {
+ public:
+  Planner(const Registry& registry, const Pipeline& pipeline) : registry_(registry), pipeline_(pipeline) {}
+
+  void want(const Address& output) { steps_[visit(pipeline_.node(output.node))].wanted.insert(portAt(output).name); }
+
+  /// The node's place among the steps.
+  std::size_t visit(const Node& node) {
+    if (const auto found = places_.find(&node); found != places_.end()) {
+      return found->second;
+    }
+    if (const auto again = std::ranges::find(path_, node.name); again != path_.end()) {
+      throw UsageError(
+          std::format("these nodes feed each other in a circle: {}", join(std::span(again, path_.end()), ", ")));
+    }
+    Step step = checked(node);
+    path_.push_back(node.name);
+    for (const auto& [port, source] : node.inputs) {
+      want(source);
+    }
+    path_.pop_back();
+    steps_.push_back(std::move(step));
+    return places_[&node] = steps_.size() - 1;
+  }
+
+  [[nodiscard]] const FilterSpec& filterOf(const Node& node) const {
+    try {
+      return registry_.filter(node.filter);
+    } catch (...) {
+      rethrowFrom(node);
+    }
+  }
+
+  std::vector<Step> finish(bool overwrite) {
+    // A failed run then writes nothing, and no file is replaced before it has been read.
+    std::ranges::stable_partition(steps_, [](const Step& step) { return !step.filter->outputs.empty(); });
+    std::set<fs::path> written;
+    for (const Step& step : steps_) {
+      for (const ParameterSpec& parameter : step.filter->parameters) {
+        if (parameter.kind == ParameterSpec::Kind::OutputPath) {
+          checkOutput(step, std::get<std::string>(step.parameters.at(parameter.name)), overwrite, written);
+        }
+      }
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  [[nodiscard]] const OutputPort& portAt(const Address& output) const {
+    const FilterSpec& filter = filterOf(pipeline_.node(output.node));
+    try {
+      return filter.output(output.name);
+    } catch (const UsageError& error) {
+      throw UsageError(std::format("in node '{}' {}", output.node, error.what()));
+    }
+  }
+
+  [[nodiscard]] Step checked(const Node& node) const {
+    const FilterSpec& filter = filterOf(node);
+    try {
+      Step step{.node = &node, .filter = &filter, .parameters = filter.resolve(node.parameters)};
+      for (const ParameterSpec& parameter : filter.parameters) {
+        if (parameter.isPath()) {
+          auto& path = std::get<std::string>(step.parameters.at(parameter.name));
+          path = (pipeline_.folder / path).string();
+        }
+      }
+      for (const auto& [port, source] : node.inputs) {
+        filter.requireAccepts(port, portAt(source).type);
+      }
+      for (const InputPort& port : filter.inputs) {
+        if (!port.optional && port.beside.empty() && !node.inputs.contains(port.name)) {
+          throw UsageError(std::format("the input '{}' is missing", port.name));
+        }
+      }
+      return step;
+    } catch (...) {
+      rethrowFrom(node);
+    }
+  }
+
+  void checkOutput(const Step& step, const fs::path& path, bool overwrite, std::set<fs::path>& written) const {
+    try {
+      // A sink's one input of any type is what it saves.
+      const bool savesInput = step.filter->inputs.size() == 1 && step.filter->inputs.front().type == anyType;
+      const bool linked = savesInput && !step.node->inputs.empty();
+      checkWritable(registry_, path, linked ? portAt(step.node->inputs.begin()->second).type : std::string(anyType),
+                    overwrite);
+      if (!written.insert(fs::weakly_canonical(fs::absolute(path))).second) {
+        throw UsageError(std::format("{} is named for two outputs", path.string()));
+      }
+    } catch (...) {
+      rethrowFrom(*step.node);
+    }
+  }
+
+  const Registry& registry_;
+  const Pipeline& pipeline_;
+  std::vector<Step> steps_;
+  std::map<const Node*, std::size_t> places_;
+  std::vector<std::string> path_;
+};
+
+}  // namespace
+
+std::vector<Step> plan(const Registry& registry, const Pipeline& pipeline, const Goal& goal) {
+  Planner planner(registry, pipeline);
+  for (const Address& output : goal.outputs) {
+    planner.want(output);
+  }
+  for (const Node& node : pipeline.nodes) {
+    if (goal.sinks && planner.filterOf(node).outputs.empty()) {
+      planner.visit(node);
+    }
+  }
+  return planner.finish(goal.overwrite);
+}
+
+void rethrowFrom(const Node& node) {
+  const auto message = [&](const std::exception& error) { return std::format("{}: {}", node.name, error.what()); };
+  try {
+    throw;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const UsageError& error) {
+    throw UsageError(message(error));
+  } catch (const std::exception& error) {
+    throw Error(message(error));
+  }
+}
+
+}  // namespace voxloom

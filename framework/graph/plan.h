@@ -1,0 +1,32 @@
+#pragma once
+
+#include "framework/graph/pipeline.h"
+#include "framework/plugin/registry.h"
+
+namespace voxloom {
+
+/// One node to run.
+struct Step {
+  const Node* node;
+  const FilterSpec* filter;
+  /// Complete, with paths no longer relative to the pipeline.
+  Parameters parameters;
+  PortNames wanted;
+};
+
+/// What to get from a pipeline.
+struct Goal {
+  std::vector<Address> outputs;
+  /// Whether to run the nodes that have no outputs, such as those that write files.
+  bool sinks = true;
+  bool overwrite = false;
+};
+
+/// The nodes that the goal needs, each after those that feed it, with the sinks last. Whatever can be found wrong
+/// without running anything is thrown here: names, types, values, cycles, and files that could not be written.
+std::vector<Step> plan(const Registry& registry, const Pipeline& pipeline, const Goal& goal);
+
+/// Rethrows the current exception with the node's name before its message.
+[[noreturn]] void rethrowFrom(const Node& node);
+
+}  // namespace voxloom

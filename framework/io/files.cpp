@@ -1,0 +1,183 @@
+#include "framework/io/files.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <format>
+
+#include "framework/data/text.h"
+
+namespace voxloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Match {
+  const FileFormat* format = nullptr;
+  std::size_t endingLength = 0;
+};
+
+Match matchFormat(const Registry& registry, const fs::path& path, std::string_view type, bool writing) {
+  const std::string name = lowerCase(path.filename().string());
+  Match best;
+  std::vector<std::string> endings;
+  for (const FileFormat& format : registry.formats()) {
+    if ((type != anyType && format.type != type) || (writing ? !format.write : !format.read)) {
+      continue;
+    }
+    if (best.format == nullptr && format.takesAnyName && type != anyType) {
+      best.format = &format;
+    }
+    for (const std::string& ending : format.endings) {
+      endings.push_back(ending);
+      if (name.ends_with(ending) && ending.size() > best.endingLength) {
+        best = {.format = &format, .endingLength = ending.size()};
+      }
+    }
+  }
+  if (best.format == nullptr) {
+    throw Error(std::format("its name does not end in that of a format for {}: {}",
+                            type == anyType ? "any data" : std::format("'{}' data", type), join(endings, " ")));
+  }
+  return best;
+}
+
+template <class Action>
+auto naming(std::string_view verb, const fs::path& path, const Action& action) {
+  try {
+    return action();
+  } catch (const fs::filesystem_error& error) {
+    throw Error(std::format("cannot {} {}: {}", verb, path.string(), error.code().message()));
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw Error(std::format("cannot {} {}: {}", verb, path.string(), error.what()));
+  }
+}
+
+Warn naming(const fs::path& path, const Warn& warn) {
+  return [&](const std::string& message) { warn(std::format("{}: {}", path.string(), message)); };
+}
+
+void requireFree(const fs::path& path, bool overwrite) {
+  const fs::file_status status = fs::status(path);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    throw Error(std::format("{} is a folder or a device; name a file", path.filename().string()));
+  }
+  if (!overwrite && fs::exists(fs::symlink_status(path))) {
+    throw Error(std::format("{} exists already; --force replaces it", path.filename().string()));
+  }
+}
+
+/// On the same file system as the target, so that moving a file out of it is atomic.
+class StagingFolder {
+ public:
+  explicit StagingFolder(const fs::path& parent) {
+    std::string pattern = (parent / ".voxloom-XXXXXX").string();
+    if (mkdtemp(pattern.data()) == nullptr) {
+      throw Error(std::generic_category().message(errno));
+    }
+    path_ = pattern;
+  }
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
+  ~StagingFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+}  // namespace
+
+DataPtr readData(const Registry& registry, const fs::path& path, std::string_view type, const Warn& warn) {
+  return naming("read", path, [&] {
+    if (!fs::is_regular_file(path)) {
+      throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
+    }
+    DataPtr data = matchFormat(registry, path, type, false).format->read(path, naming(path, warn));
+    if (const auto* image = dataAs<Image>(data)) {
+      ImageInfo info = image->info();
+      info.source = path;
+      return share(image->describedAs(info));
+    }
+    return data;
+  });
+}
+
+void writeWhole(const fs::path& path, bool overwrite, const std::function<void(const fs::path&)>& write) {
+  naming("write", path, [&] {
+    requireFree(path, overwrite);
+    const fs::path folder = fs::absolute(path).parent_path();
+    fs::create_directories(folder);
+    const StagingFolder staging(folder);
+    write(staging.path() / path.filename());
+
+    std::vector<fs::path> names;
+    for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
+      names.push_back(entry.path().filename());
+      requireFree(folder / names.back(), overwrite);
+    }
+    // A header that points to a data file goes last.
+    std::ranges::sort(names, {}, [&](const fs::path& name) { return name == path.filename(); });
+    for (const fs::path& name : names) {
+      fs::rename(staging.path() / name, folder / name);
+    }
+  });
+}
+
+void writeData(const Registry& registry, const Data& data, const fs::path& path, bool overwrite, const Warn& warn) {
+  writeWhole(path, overwrite, [&](const fs::path& staged) {
+    matchFormat(registry, path, data.type(), true).format->write(data, staged, naming(path, warn));
+  });
+}
+
+void checkWritable(const Registry& registry, const fs::path& path, std::string_view type, bool overwrite) {
+  naming("write", path, [&] {
+    requireFree(path, overwrite);
+    if (type != anyType) {
+      matchFormat(registry, path, type, true);
+    }
+    fs::path folder = fs::absolute(path).parent_path();
+    while (!fs::exists(folder)) {
+      folder = folder.parent_path();
+    }
+    if (!fs::is_directory(folder) || access(folder.c_str(), W_OK | X_OK) != 0) {
+      throw Error(std::format("{} is not a folder that may be written to", folder.string()));
+    }
+  });
+}
+
+std::optional<fs::path> findBeside(const Registry& registry, const InputPort& port, const Ports& inputs) {
+  const fs::path source = inputs.contains(port.beside) ? inputs.info(port.beside).source : fs::path();
+  std::vector<std::string> tried;
+  if (!source.empty()) {
+    std::string stem = source.string();
+    stem.resize(stem.size() - matchFormat(registry, source, Image::typeName, false).endingLength);
+    for (const FileFormat& format : registry.formats()) {
+      if (format.type != port.type || !format.placesBeside) {
+        continue;
+      }
+      for (const fs::path& place : format.placesBeside(stem)) {
+        if (fs::is_regular_file(place)) {
+          return place;
+        }
+        tried.push_back(place.filename().string());
+      }
+    }
+  }
+  if (port.optional) {
+    return std::nullopt;
+  }
+  throw UsageError(std::format(
+      "the input '{}' is missing{}. Name its file", port.name,
+      tried.empty() ? "" : std::format(", and beside {} there is none of {}", source.string(), join(tried, ", "))));
+}
+
+}  // namespace voxloom

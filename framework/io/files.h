@@ -1,0 +1,29 @@
+#pragma once
+
+// Reading and writing any data through the registry's formats. Errors and warnings name the file.
+
+#include <filesystem>
+
+#include "framework/plugin/registry.h"
+
+namespace voxloom {
+
+/// `type` may be anyType, to go by the file's name alone.
+DataPtr readData(const Registry& registry, const std::filesystem::path& path, std::string_view type, const Warn& warn);
+
+/// The file appears whole or not at all, and missing folders are made.
+void writeData(const Registry& registry, const Data& data, const std::filesystem::path& path, bool overwrite,
+               const Warn& warn);
+
+/// Throws what writeData would, as far as that can be known before the data exist.
+void checkWritable(const Registry& registry, const std::filesystem::path& path, std::string_view type, bool overwrite);
+
+/// Calls `write` with a path of the same name in an empty folder, then moves all that it wrote next to `path`.
+void writeWhole(const std::filesystem::path& path, bool overwrite,
+                const std::function<void(const std::filesystem::path&)>& write);
+
+/// The file beside another input's that serves for a port declared with `beside`. Nothing if there is none and the
+/// port is optional.
+std::optional<std::filesystem::path> findBeside(const Registry& registry, const InputPort& port, const Ports& inputs);
+
+}  // namespace voxloom

@@ -1,0 +1,188 @@
+#include "framework/io/gzip.h"
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+
+#include "kernels/core/cpu_executor.h"
+#include "kernels/core/error.h"
+
+namespace voxloom {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::size_t chunkBytes = 1 << 20;
+constexpr int firstGzipByte = 0x1f;
+
+/// ISA-L takes no const pointers, even for input.
+std::uint8_t* forIsal(const void* bytes) { return static_cast<std::uint8_t*>(const_cast<void*>(bytes)); }
+
+/// Deflate blocks that end on a byte boundary, so that chunks can simply follow each other.
+struct DeflatedChunk {
+  std::vector<std::uint8_t> bytes;
+  std::uint32_t checksum = 0;
+
+  void fill(std::span<const std::byte> plain, std::vector<std::uint8_t>& workspace) {
+    bytes.resize(plain.size() + plain.size() / 1000 + 1024);
+    const auto stream = std::make_unique<isal_zstream>();
+    isal_deflate_stateless_init(stream.get());
+    stream->level = 1;
+    stream->level_buf = workspace.data();
+    stream->level_buf_size = workspace.size();
+    stream->flush = FULL_FLUSH;
+    stream->end_of_stream = 0;
+    stream->next_in = forIsal(plain.data());
+    stream->avail_in = plain.size();
+    stream->next_out = bytes.data();
+    stream->avail_out = bytes.size();
+    if (isal_deflate_stateless(stream.get()) != COMP_OK) {
+      throw Error("compression failed");
+    }
+    bytes.resize(stream->total_out);
+    checksum = crc32_gzip_refl(0, forIsal(plain.data()), plain.size());
+  }
+};
+
+template <class Range>
+void put(std::ofstream& file, const Range& range) {
+  const std::span bytes = std::as_bytes(std::span(range));
+  if (!file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes))) {
+    throw Error(std::generic_category().message(errno));
+  }
+}
+
+void putGzip(std::ofstream& file, const std::vector<std::span<const std::byte>>& pieces) {
+  std::vector<std::span<const std::byte>> chunks;
+  for (const std::span<const std::byte> piece : pieces) {
+    for (std::size_t offset = 0; offset < piece.size(); offset += chunkBytes) {
+      chunks.push_back(piece.subspan(offset, std::min(chunkBytes, piece.size() - offset)));
+    }
+  }
+  put(file, std::to_array<std::uint8_t>({firstGzipByte, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff}));
+  CpuExecutor cpu;
+  std::vector<DeflatedChunk> wave(std::min<std::size_t>(chunks.size(), 64));
+  std::uint32_t checksum = 0;
+  std::uint32_t length = 0;
+  for (std::size_t first = 0; first < chunks.size(); first += wave.size()) {
+    const auto count = static_cast<Index>(std::min(wave.size(), chunks.size() - first));
+    cpu.parallelFor(count, 1, [&](Index begin, Index end) {
+      std::vector<std::uint8_t> workspace(ISAL_DEF_LVL1_DEFAULT);
+      for (Index i = begin; i < end; ++i) {
+        wave[i].fill(chunks[first + i], workspace);
+      }
+    });
+    for (Index i = 0; i < count; ++i) {
+      put(file, wave[i].bytes);
+      checksum = crc32_combine(checksum, wave[i].checksum, std::ssize(chunks[first + i]));
+      length += chunks[first + i].size();
+    }
+  }
+  put(file, std::to_array<std::uint8_t>({0x03, 0x00}));  // an empty final block
+  put(file, std::array{checksum, length});
+}
+
+}  // namespace
+
+ByteReader::ByteReader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+  if (!file_) {
+    throw Error(std::generic_category().message(errno));
+  }
+  fileBytes_ = std::filesystem::file_size(path);
+  const bool isGzip = file_.get() == firstGzipByte && file_.get() == 0x8b && file_.get() == Z_DEFLATED;
+  file_.clear();
+  file_.seekg(0);
+  if (isGzip) {
+    compressed_.resize(std::min<std::uintmax_t>(chunkBytes, fileBytes_));
+    inflater_ = std::make_unique<inflate_state>();
+    isal_inflate_init(inflater_.get());
+    inflater_->crc_flag = ISAL_GZIP;
+  }
+}
+
+ByteReader::~ByteReader() = default;
+
+double ByteReader::mostBytes() const {
+  constexpr double bestDeflateRatio = 1032;
+  return static_cast<double>(fileBytes_) * (inflater_ ? bestDeflateRatio : 1);
+}
+
+std::size_t ByteReader::inflateSome(std::span<std::byte> bytes) {
+  inflate_state& state = *inflater_;
+  state.next_out = forIsal(bytes.data());
+  state.avail_out = std::min<std::size_t>(bytes.size(), 1 << 30);
+  const std::size_t room = state.avail_out;
+  while (state.avail_out == room) {
+    if (state.avail_in == 0) {
+      state.next_in = forIsal(compressed_.data());
+      state.avail_in = file_.read(compressed_.data(), std::ssize(compressed_)).gcount();
+    }
+    const bool exhausted = state.avail_in == 0;
+    if (state.block_state == ISAL_BLOCK_FINISH) {
+      if (exhausted || *state.next_in != firstGzipByte) {
+        return 0;
+      }
+      isal_inflate_reset(&state);  // another gzip member follows
+      state.crc_flag = ISAL_GZIP;
+    }
+    if (isal_inflate(&state) < 0) {
+      throw Error("its compressed data are damaged; copy or download it again");
+    }
+    if (exhausted && state.avail_out == room && state.block_state != ISAL_BLOCK_FINISH) {
+      throw Error("it is cut short; copy or download it again");
+    }
+  }
+  return room - state.avail_out;
+}
+
+std::size_t ByteReader::readSome(std::span<std::byte> bytes) {
+  return inflater_ ? inflateSome(bytes) : file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).gcount();
+}
+
+void ByteReader::read(std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const std::size_t count = readSome(bytes);
+    if (count == 0) {
+      throw Error("it is cut short; copy or download it again");
+    }
+    bytes = bytes.subspan(count);
+  }
+}
+
+void ByteReader::skip(std::size_t count) {
+  std::vector<std::byte> ignored(std::min(count, chunkBytes));
+  for (; count > 0; count -= ignored.size()) {
+    ignored.resize(std::min(count, ignored.size()));
+    read(ignored);
+  }
+}
+
+void ByteReader::finish() {
+  // A little slack after the data is common; gigabytes of it are not worth inflating.
+  std::array<std::byte, 4096> ignored{};
+  for (int reads = 0; inflater_ && reads < 4096 && inflateSome(ignored) > 0; ++reads) {
+  }
+}
+
+void writeBytes(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& pieces,
+                bool compress) {
+  std::ofstream file(path, std::ios::binary);
+  if (compress) {
+    putGzip(file, pieces);
+  } else {
+    for (const std::span<const std::byte> piece : pieces) {
+      put(file, piece);
+    }
+  }
+  file.close();
+  if (!file) {
+    throw Error(std::generic_category().message(errno));
+  }
+}
+
+}  // namespace voxloom

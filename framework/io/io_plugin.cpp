@@ -1,0 +1,52 @@
+#include "framework/filter/declare.h"
+#include "framework/io/files.h"
+#include "framework/io/formats.h"
+
+namespace voxloom {
+namespace {
+
+struct ReadParams {
+  std::filesystem::path path;
+  std::string type{anyType};
+};
+
+struct WriteParams {
+  std::filesystem::path path;
+};
+
+Warn warningsOf(const Call& call) {
+  return [&call](const std::string& message) { call.warn(message); };
+}
+
+FilterSpec declareRead(const Registry& registry) {
+  return Filter<ReadParams>("io.read", "Read a file")
+      .help("Reads an image, or any data that a plugin has a format for. The file's ending picks the format.")
+      .output({.name = "output", .help = "The file's data", .type = std::string(anyType)})
+      .path(&ReadParams::path, "path", "The file", ParameterSpec::Kind::InputPath)
+      .parameter(&ReadParams::type, "type", "The data type to read it as, when its name does not tell")
+      .hostOnly()
+      .run([&registry](Call& call, const ReadParams& params) {
+        call.setOutput("output", readData(registry, params.path, params.type, warningsOf(call)));
+      });
+}
+
+FilterSpec declareWrite(const Registry& registry) {
+  return Filter<WriteParams>("io.write", "Write a file")
+      .help("Writes data in the format that the file's ending names. The file appears whole or not at all.")
+      .input({.name = "input", .help = "What to save", .type = std::string(anyType)})
+      .path(&WriteParams::path, "path", "The file", ParameterSpec::Kind::OutputPath)
+      .hostOnly()
+      .run([&registry](Call& call, const WriteParams& params) {
+        writeData(registry, *call.inputs().at("input"), params.path, call.context().overwrite, warningsOf(call));
+      });
+}
+
+}  // namespace
+
+Plugin ioPlugin(const Registry& registry) {
+  Plugin plugin{.filters = {declareRead(registry), declareWrite(registry)}, .formats = niftiFormats()};
+  std::ranges::move(itkFormats(), std::back_inserter(plugin.formats));
+  return plugin;
+}
+
+}  // namespace voxloom

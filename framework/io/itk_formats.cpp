@@ -1,0 +1,219 @@
+// Each ImageIO class is made by name. ITK's factories would load every format, HDF5 and DICOM included, at start.
+
+#include <itkBMPImageIO.h>
+#include <itkJPEGImageIO.h>
+#include <itkMRCImageIO.h>
+#include <itkMetaImageIO.h>
+#include <itkNrrdImageIO.h>
+#include <itkPNGImageIO.h>
+#include <itkTIFFImageIO.h>
+#include <itkVTKImageIO.h>
+
+#include <algorithm>
+#include <format>
+
+#include "framework/data/image_ops.h"
+#include "framework/data/text.h"
+#include "framework/io/formats.h"
+#include "framework/io/pictures.h"
+#include "kernels/core/cpu_executor.h"
+
+namespace voxloom {
+namespace {
+
+namespace fs = std::filesystem;
+using Component = itk::IOComponentEnum;
+
+/// What a format can hold.
+struct Capacity {
+  int axes = 4;
+  int components = std::numeric_limits<int>::max();
+  /// Empty for all.
+  std::vector<PixelType> types;
+  bool spacing = true;
+  bool orientation = true;
+};
+
+/// In the order of PixelType.
+constexpr std::array componentTypes{Component::UCHAR, Component::CHAR,  Component::USHORT, Component::SHORT,
+                                    Component::UINT,  Component::INT,   Component::ULONG,  Component::LONG,
+                                    Component::FLOAT, Component::DOUBLE};
+
+PixelType pixelTypeIn(const itk::ImageIOBase& io) {
+  if (io.GetComponentType() == Component::LONGLONG || io.GetComponentType() == Component::ULONGLONG) {
+    return io.GetComponentType() == Component::LONGLONG ? PixelType::Int64 : PixelType::UInt64;
+  }
+  const auto* found = std::ranges::find(componentTypes, io.GetComponentType());
+  if (found == componentTypes.end()) {
+    throw Error("its pixel type is not supported");
+  }
+  return static_cast<PixelType>(found - componentTypes.begin());
+}
+
+void selectWhole(itk::ImageIOBase& io) {
+  itk::ImageIORegion whole(io.GetNumberOfDimensions());
+  for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
+    whole.SetSize(axis, io.GetDimensions(axis));
+  }
+  io.SetIORegion(whole);
+}
+
+Geometry geometryIn(const itk::ImageIOBase& io, const Capacity& capacity) {
+  Geometry geometry;
+  if (!capacity.spacing) {
+    return geometry;  // print resolution is not spacing
+  }
+  const unsigned spatial = std::min(io.GetNumberOfDimensions(), 3U);
+  for (unsigned axis = 0; axis < spatial; ++axis) {
+    const double spacing = io.GetSpacing(axis);
+    geometry.spacing[axis] = std::isnormal(spacing) ? std::abs(spacing) : 1;
+    geometry.origin[axis] = io.GetOrigin(axis);
+    for (unsigned row = 0; row < spatial; ++row) {
+      geometry.direction[row][axis] = io.GetDirection(axis).at(row) * (spacing < 0 ? -1 : 1);
+    }
+  }
+  geometry.volumeSpacing = io.GetNumberOfDimensions() > 3 ? io.GetSpacing(3) : 1;
+  geometry.located = capacity.orientation;
+  return geometry;
+}
+
+Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity) {
+  io.SetFileName(path.string());
+  io.ReadImageInformation();
+  const int rank = static_cast<int>(io.GetNumberOfDimensions());
+  const bool colour = io.GetPixelType() == itk::IOPixelEnum::RGB || io.GetPixelType() == itk::IOPixelEnum::RGBA;
+  ImageInfo info{.type = pixelTypeIn(io),
+                 .components = static_cast<int>(io.GetNumberOfComponents()),
+                 .axes = std::clamp(rank, 2, 4),
+                 .size = {1, 1, 1, 1},
+                 .geometry = geometryIn(io, capacity),
+                 .display = colour ? Display::Colour : Display::Intensity};
+  auto bytes = static_cast<double>(info.bytes());
+  for (int axis = 0; axis < rank; ++axis) {
+    const auto length = static_cast<Index>(io.GetDimensions(axis));
+    if (axis >= 4 && length > 1) {
+      throw Error("it has more than four axes");
+    }
+    info.size.at(std::min(axis, 3)) *= length;
+    bytes *= static_cast<double>(length);
+  }
+  if (rank == 0 || !(bytes > 0 && bytes < 0x1p48)) {
+    throw Error("its header gives no valid size");
+  }
+  Image image(info);
+  selectWhole(io);
+  io.Read(image.writeOnHost());
+  return image;
+}
+
+/// The image as the format can hold it. Losing pixels is an error, and losing anything else a warning.
+Image fitted(Image image, const std::string& format, const Capacity& capacity, const Warn& warn) {
+  CpuExecutor cpu;
+  if (image.info().display == Display::Colour && capacity.axes < 4) {
+    image = volumesAsComponents(cpu, image);
+  }
+  const ImageInfo info = image.info();
+  if (std::any_of(info.size.begin() + capacity.axes, info.size.end(), [](Index length) { return length > 1; }) ||
+      info.components > capacity.components) {
+    throw Error(std::format("{} cannot hold {} pixels of {} component(s); use .nrrd or .nii.gz", format,
+                            info.sizeText(), info.components));
+  }
+  const Geometry plain;
+  if (!capacity.spacing && (info.geometry.located || info.geometry.spacing != plain.spacing)) {
+    warn(std::format("{} keeps no spacing, origin or orientation; .nrrd and .nii.gz do", format));
+  } else if (!capacity.orientation && info.geometry.direction != plain.direction) {
+    warn(std::format("{} keeps no orientation; .nrrd and .nii.gz do", format));
+  } else if (capacity.spacing && !info.geometry.unit.empty() && info.geometry.unit != "mm") {
+    warn(std::format("the spacing's unit, {}, is not saved; .nii.gz keeps it", info.geometry.unit));
+  }
+  const auto holds = [&](PixelType type) { return std::ranges::count(capacity.types, type) > 0; };
+  if (capacity.types.empty() || holds(info.type)) {
+    return image;
+  }
+  if (!holds(PixelType::Float32)) {
+    return asEightBit(image, warn);
+  }
+  warn(std::format("{} cannot hold {}, so it is saved as float32", format, nameOf(info.type)));
+  return converted(cpu, image, PixelType::Float32);
+}
+
+void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const Capacity& capacity) {
+  const ImageInfo& info = image.info();
+  const Geometry geometry = capacity.spacing ? info.geometry : Geometry{};
+  const Vector3<double> origin = geometry.worldOf(info.start);
+  const int rank = std::min(info.axes, capacity.axes);
+  io.SetNumberOfDimensions(rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    std::vector<double> direction(rank);
+    for (int row = 0; row < rank; ++row) {
+      direction[row] = row < 3 && axis < 3 ? geometry.direction[row][axis] : static_cast<double>(row == axis);
+    }
+    io.SetDimensions(axis, info.size[axis]);
+    io.SetSpacing(axis, axis < 3 ? geometry.spacing[axis] : geometry.volumeSpacing);
+    io.SetOrigin(axis, axis < 3 ? origin[axis] : 0);
+    io.SetDirection(axis, direction);
+  }
+  io.SetComponentType(componentTypes.at(static_cast<std::size_t>(info.type)));
+  io.SetNumberOfComponents(info.components);
+  io.SetPixelType(info.components == 1 ? itk::IOPixelEnum::SCALAR : itk::IOPixelEnum::VECTOR);
+  if (info.display == Display::Colour && (info.components == 3 || info.components == 4)) {
+    io.SetPixelType(info.components == 3 ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::RGBA);
+  }
+  io.SetFileType(itk::IOFileEnum::Binary);
+  io.SetFileName(path.string());
+  selectWhole(io);
+  io.Write(image.readOnHost().data);
+}
+
+/// ITK's description begins with a class name and an address, which mean nothing to a user.
+template <class Action>
+auto withPlainErrors(const Action& action) {
+  try {
+    return action();
+  } catch (const itk::ExceptionObject& error) {
+    std::string_view text = error.GetDescription();
+    if (const std::size_t address = text.find("): ");
+        text.starts_with("ITK ERROR") && address != std::string_view::npos) {
+      text.remove_prefix(address + 3);
+    }
+    throw Error(join(split(text, "\n"), " "));
+  }
+}
+
+template <class Io>
+FileFormat formatOf(const std::string& name, std::vector<std::string> endings, const Capacity& capacity) {
+  return {.name = name,
+          .type = std::string(Image::typeName),
+          .endings = std::move(endings),
+          .read = [capacity](
+                      const fs::path& path,
+                      const Warn&) { return withPlainErrors([&] { return share(read(*Io::New(), path, capacity)); }); },
+          .write =
+              [name, capacity](const Data& data, const fs::path& path, const Warn& warn) {
+                withPlainErrors([&] {
+                  write(*Io::New(), fitted(static_cast<const Image&>(data), name, capacity, warn), path, capacity);
+                });
+              }};
+}
+
+}  // namespace
+
+std::vector<FileFormat> itkFormats() {
+  using enum PixelType;
+  const auto picture = [](int axes, int components, std::vector<PixelType> types) {
+    return Capacity{
+        .axes = axes, .components = components, .types = std::move(types), .spacing = false, .orientation = false};
+  };
+  return {formatOf<itk::NrrdImageIO>("NRRD", {".nrrd", ".nhdr"}, {}),
+          formatOf<itk::MetaImageIO>("MetaImage", {".mha", ".mhd"}, {}),
+          formatOf<itk::VTKImageIO>("VTK", {".vtk"}, {.axes = 3, .components = 4, .orientation = false}),
+          formatOf<itk::MRCImageIO>(
+              "MRC", {".mrc"},
+              {.axes = 3, .components = 1, .types = {UInt8, Int16, UInt16, Float32}, .orientation = false}),
+          formatOf<itk::TIFFImageIO>("TIFF", {".tif", ".tiff"}, picture(3, 4, {UInt8, Int8, UInt16, Int16, Float32})),
+          formatOf<itk::PNGImageIO>("PNG", {".png"}, picture(2, 4, {UInt8, UInt16})),
+          formatOf<itk::JPEGImageIO>("JPEG", {".jpg", ".jpeg"}, picture(2, 3, {UInt8})),
+          formatOf<itk::BMPImageIO>("BMP", {".bmp"}, picture(2, 4, {UInt8}))};
+}
+
+}  // namespace voxloom

@@ -1,0 +1,192 @@
+#include <nifti1_io.h>
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <limits>
+
+#include "framework/data/image_ops.h"
+#include "framework/data/text.h"
+#include "framework/io/formats.h"
+#include "framework/io/gzip.h"
+#include "framework/io/nifti_geometry.h"
+#include "kernels/core/cpu_executor.h"
+
+namespace voxloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int headerBytes = sizeof(nifti_1_header);
+constexpr int secondVersionHeaderBytes = 540;
+/// In the order of PixelType.
+constexpr std::array<short, 10> datatypes{DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
+                                          DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64};
+
+struct Header {
+  nifti_1_header fields;
+  bool swapped;
+};
+
+Header readHeader(ByteReader& reader) {
+  Header header{};
+  reader.read(std::as_writable_bytes(std::span(&header.fields, 1)));
+  const int stated = header.fields.sizeof_hdr;
+  header.swapped = stated != headerBytes;
+  if (header.swapped) {
+    swap_nifti_header(&header.fields, 1);
+  }
+  if (stated == secondVersionHeaderBytes || header.fields.sizeof_hdr == secondVersionHeaderBytes) {
+    throw Error("it is NIfTI-2, which is not supported; convert it to NIfTI-1 or NRRD");
+  }
+  if (header.fields.sizeof_hdr != headerBytes || NIFTI_VERSION(header.fields) != 1) {
+    throw Error("it is not a NIfTI-1 file");
+  }
+  return header;
+}
+
+/// The fifth axis is counted into the fourth, as it lies in the file.
+ImageInfo layoutOf(const nifti_1_header& header) {
+  const int rank = header.dim[0];
+  if (rank < 1 || rank > 7 || std::any_of(&header.dim[1], &header.dim[1] + rank, [](short n) { return n < 1; })) {
+    throw Error("its header gives no valid size");
+  }
+  const auto length = [&](int axis) -> Index { return axis <= rank ? header.dim[axis] : 1; };
+  if (length(6) * length(7) > 1) {
+    throw Error("it has more than five axes");
+  }
+  ImageInfo info{.axes = length(4) > 1 ? 4 : std::clamp(rank, 2, 3),
+                 .size = {length(1), length(2), length(3), length(4) * length(5)}};
+  if (header.datatype == DT_RGB24 || header.datatype == DT_RGBA32) {
+    info.type = PixelType::UInt8;
+    info.components = header.datatype == DT_RGB24 ? 3 : 4;
+    info.display = Display::Colour;
+  } else if (const auto* found = std::ranges::find(datatypes, header.datatype); found != datatypes.end()) {
+    info.type = static_cast<PixelType>(found - datatypes.begin());
+  } else {
+    throw Error(std::format("its pixel type, {}, is not supported", nifti_datatype_string(header.datatype)));
+  }
+  return info;
+}
+
+Image scaled(CpuExecutor& cpu, const Image& stored, double slope, double intercept) {
+  if (slope == 0 || !std::isfinite(slope + intercept) || (slope == 1 && intercept == 0) ||
+      stored.info().components > 1) {
+    return stored;
+  }
+  const auto scaleAs = [&]<class T>(T) {
+    Image image = converted(cpu, stored, pixelTypeOf<T>());
+    const std::span<T> values = image.writeOnHost<T>();
+    cpu.parallelFor(std::ssize(values), 1 << 18, [&](Index begin, Index end) {
+      for (T& value : values.subspan(begin, end - begin)) {
+        value = static_cast<T>(value * slope + intercept);
+      }
+    });
+    return image;
+  };
+  const bool fitsFloat = sizeOf(stored.info().type) <= 2 || stored.info().type == PixelType::Float32;
+  return fitsFloat ? scaleAs(float{}) : scaleAs(double{});
+}
+
+Image withFifthAxisAsComponents(CpuExecutor& cpu, const Image& image, int length) {
+  // Seen as one tall volume for each component, it is an ordinary move of the fourth axis.
+  ImageInfo tall = image.info();
+  tall.size = {tall.size[0], tall.size[1], tall.size[2] * tall.size[3] / length, length};
+  ImageInfo result = image.info();
+  result.components *= length;
+  result.size[3] /= length;
+  return volumesAsComponents(cpu, image.describedAs(tall)).describedAs(result);
+}
+
+Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info, double position) {
+  const double offset = std::max<double>(header.fields.vox_offset, position);
+  const double claimed = static_cast<double>(info.voxels()) *
+                         static_cast<double>(info.volumes() * info.components * static_cast<Index>(sizeOf(info.type)));
+  if (!(offset + claimed <= reader.mostBytes())) {
+    throw Error(std::format("it is cut short: {} values of {} do not fit in it. Copy or download it again",
+                            info.sizeText(), nameOf(info.type)));
+  }
+  reader.skip(static_cast<std::size_t>(offset - position));
+  Image image(info);
+  reader.read({static_cast<std::byte*>(image.writeOnHost()), info.bytes()});
+  reader.finish();
+  if (header.swapped && sizeOf(info.type) > 1) {
+    nifti_swap_Nbytes(info.values(), static_cast<int>(sizeOf(info.type)), image.writeOnHost());
+  }
+  return image;
+}
+
+DataPtr readNifti(const fs::path& path, const Warn& warn) {
+  const bool isPair = lowerCase(path.extension().string()) == ".hdr" || lowerCase(path.extension().string()) == ".img";
+  const auto sibling = [&](const char* ending) {
+    const fs::path other =
+        lowerCase(path.extension().string()) == ending ? path : fs::path(path).replace_extension(ending);
+    if (!fs::exists(other)) {
+      throw Error(std::format("its other half, {}, is missing", other.filename().string()));
+    }
+    return other;
+  };
+  std::optional<ByteReader> reader(isPair ? sibling(".hdr") : path);
+  const Header header = readHeader(*reader);
+  ImageInfo info = layoutOf(header.fields);
+  readNiftiGeometry(header.fields, info, warn);
+  if (isPair) {
+    reader.emplace(sibling(".img"));
+  } else {
+    reader->skip(4);
+  }
+  CpuExecutor cpu;
+  const Image image = scaled(cpu, readVoxels(*reader, header, info, isPair ? 0 : headerBytes + 4),
+                             header.fields.scl_slope, header.fields.scl_inter);
+  return share(header.fields.dim[0] >= 5 ? withFifthAxisAsComponents(cpu, image, header.fields.dim[5]) : image);
+}
+
+void writeNifti(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+  const auto& image = static_cast<const Image&>(data);
+  const ImageInfo& info = image.info();
+  const bool packedColour = info.display == Display::Colour && info.type == PixelType::UInt8 &&
+                            (info.components == 3 || info.components == 4);
+  const bool hasFifthAxis = info.components > 1 && !packedColour;
+  if (std::max<Index>(std::ranges::max(info.size), info.components) > std::numeric_limits<short>::max()) {
+    throw Error(
+        std::format("NIfTI-1 holds at most 32767 pixels along an axis, and this is {}; use .nrrd", info.sizeText()));
+  }
+
+  nifti_1_header header{};
+  header.sizeof_hdr = headerBytes;
+  std::ranges::copy("n+1", std::begin(header.magic));
+  header.vox_offset = headerBytes + 4;
+  header.scl_slope = 1;
+  std::ranges::fill(header.dim, 1);
+  std::ranges::fill(header.pixdim, 1.F);
+  header.dim[0] = static_cast<short>(hasFifthAxis ? 5 : info.axes);
+  std::ranges::copy(info.size, &header.dim[1]);
+  header.datatype = datatypes.at(static_cast<std::size_t>(info.type));
+  header.bitpix = static_cast<short>(8 * sizeOf(info.type) * (packedColour ? info.components : 1));
+  if (packedColour) {
+    header.datatype = info.components == 3 ? DT_RGB24 : DT_RGBA32;
+  } else if (hasFifthAxis) {
+    header.dim[5] = static_cast<short>(info.components);
+    header.intent_code = NIFTI_INTENT_VECTOR;
+  }
+  writeNiftiGeometry(info, header);
+
+  CpuExecutor cpu;
+  const Image stored = hasFifthAxis ? componentsAsVolumes(cpu, image) : image;
+  constexpr std::array<std::byte, 4> noExtensions{};
+  writeBytes(path,
+             {std::as_bytes(std::span(&header, 1)),
+              noExtensions,
+              {static_cast<const std::byte*>(stored.readOnHost().data), info.bytes()}},
+             lowerCase(path.extension().string()) == ".gz");
+}
+
+}  // namespace
+
+std::vector<FileFormat> niftiFormats() {
+  const std::string type(Image::typeName);
+  return {{.name = "NIfTI", .type = type, .endings = {".nii", ".nii.gz"}, .read = readNifti, .write = writeNifti},
+          {.name = "NIfTI pair", .type = type, .endings = {".hdr", ".img"}, .read = readNifti}};
+}
+
+}  // namespace voxloom

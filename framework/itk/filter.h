@@ -1,0 +1,141 @@
+#pragma once
+
+// Any Voxloom filter as an ITK filter:
+//
+//   auto blur = voxloom::ItkFilter<Volume, Volume>::New("image.gaussian");
+//   blur->SetInput(reader->GetOutput());
+//   blur->SetParameter("sigma", 2.0);
+//   writer->SetInput(blur->GetOutput());
+
+#include <itkImageToImageFilter.h>
+
+#include "framework/host.h"
+#include "framework/itk/bridge.h"
+
+namespace voxloom {
+
+/// Base is an itk::ImageToImageFilter or an itk::ImageSource.
+template <class Base>
+class ItkAdapter : public Base, public ItkBridge {
+ public:
+  using Self = ItkAdapter;
+  using Superclass = Base;
+  using Pointer = itk::SmartPointer<Self>;
+  using ConstPointer = itk::SmartPointer<const Self>;
+
+  /// `output` names the port that GetOutput() gives; by default it is the filter's first image.
+  static Pointer New(std::string_view id, const std::string& output = {},
+                     const Registry& registry = defaultRegistry()) {
+    Pointer adapter = new Self(registry, id, output);
+    adapter->UnRegister();
+    return adapter;
+  }
+
+  [[nodiscard]] const char* GetNameOfClass() const override { return "VoxloomFilter"; }
+
+  /// Connects any image input by name, or with null disconnects it. SetInput(image) connects the first.
+  template <class TImage>
+  void SetNamedInput(const std::string& port, const TImage* image) {
+    const std::string name = imageInput(port);
+    Slot& slot = inputs_.try_emplace(name, Slot{.key = name}).first->second;
+    slot.access = &ItkImageAccessTo<TImage>::get();
+    itk::ProcessObject::SetInput(slot.key, const_cast<TImage*>(image));  // as ITK's own SetInput does
+  }
+
+  template <class TImage>
+  void SetNamedInput(const std::string& port, const itk::SmartPointer<TImage>& image) {
+    SetNamedInput(port, image.GetPointer());
+  }
+
+  /// Any image output by name. Beside the first, only those that have been asked for in this way are computed.
+  template <class TImage>
+  TImage* GetNamedOutput(const std::string& port) {
+    const std::string name = imageOutput(port);
+    const auto [slot, added] =
+        outputs_.try_emplace(name, Slot{.key = name, .access = &ItkImageAccessTo<TImage>::get()});
+    if (added) {
+      itk::ProcessObject::SetOutput(name, TImage::New());
+    }
+    auto* image = dynamic_cast<TImage*>(itk::ProcessObject::GetOutput(slot->second.key));
+    if (image == nullptr) {
+      guarded([&] { throw UsageError("the output '" + name + "' already has another image type"); });
+    }
+    return image;
+  }
+
+  void UpdateOutputData(itk::DataObject* output) override {
+    const UpdateScope scope;
+    Base::UpdateOutputData(output);
+  }
+
+  void EnlargeOutputRequestedRegion(itk::DataObject* output) override { spreadRequest(*output); }
+
+  using Base::MakeOutput;
+  itk::DataObject::Pointer MakeOutput(const itk::ProcessObject::DataObjectIdentifierType& key) override {
+    const auto slot = outputs_.find(key);
+    return slot == outputs_.end() ? Base::MakeOutput(key) : slot->second.access->make();
+  }
+
+ protected:
+  /// Grids are compared in generateInformation, which allows for the rounding in files' headers.
+  void VerifyInputInformation() const override {}
+  void GenerateOutputRequestedRegion(itk::DataObject* /*output*/) override {}
+
+  void GenerateOutputInformation() override {
+    guarded([this] { generateInformation(); });
+  }
+  void GenerateInputRequestedRegion() override {
+    guarded([this] { requestInputs(); });
+  }
+  void GenerateData() override {
+    guarded([this] { generateData(); });
+  }
+
+  Links inputLinks() override {
+    return linked(inputs_, [this](const std::string& key) { return itk::ProcessObject::GetInput(key); });
+  }
+  Links outputLinks() override {
+    return linked(outputs_, [this](const std::string& key) { return itk::ProcessObject::GetOutput(key); });
+  }
+
+ private:
+  struct Slot {
+    /// ITK's name for it.
+    std::string key;
+    const ItkImageAccess* access = nullptr;
+  };
+  using Slots = std::map<std::string, Slot>;
+
+  ItkAdapter(const Registry& registry, std::string_view id, const std::string& output)
+      : ItkBridge(static_cast<itk::ProcessObject&>(*this), registry, id) {
+    outputs_[imageOutput(output)] = {.key = this->GetPrimaryOutputName(),
+                                     .access = &ItkImageAccessTo<typename Base::OutputImageType>::get()};
+    if constexpr (requires { typename Base::InputImageType; }) {
+      inputs_[imageInput({})] = {.key = this->GetPrimaryInputName(),
+                                 .access = &ItkImageAccessTo<typename Base::InputImageType>::get()};
+    }
+  }
+
+  template <class Find>
+  static Links linked(const Slots& slots, const Find& find) {
+    Links links;
+    for (const auto& [port, slot] : slots) {
+      if (itk::DataObject* image = find(slot.key)) {
+        links[port] = {.image = image, .access = slot.access};
+      }
+    }
+    return links;
+  }
+
+  Slots inputs_;
+  Slots outputs_;
+};
+
+template <class TInputImage, class TOutputImage = TInputImage>
+using ItkFilter = ItkAdapter<itk::ImageToImageFilter<TInputImage, TOutputImage>>;
+
+/// For filters that take no image.
+template <class TOutputImage>
+using ItkSource = ItkAdapter<itk::ImageSource<TOutputImage>>;
+
+}  // namespace voxloom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "framework/plugin/registry.h"
+
+namespace voxloom {
+
+/// The folder that holds bin, lib and share, in an installed tree or a build.
+std::filesystem::path installFolder();
+
+/// In order: the absolute folders on VOXLOOM_PLUGIN_PATH, the user's data folder, and the one beside the program.
+/// The working folder is never searched.
+std::vector<std::filesystem::path> pluginFolders();
+
+/// Loads every *.so in the folders. The first plugin of an id wins; one that cannot load is listed in the registry
+/// with its reason, and nothing is ever unloaded.
+void loadPlugins(Registry& registry, const std::vector<std::filesystem::path>& folders);
+
+}  // namespace voxloom

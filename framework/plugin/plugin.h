@@ -1,0 +1,16 @@
+#pragma once
+
+#include "framework/filter/declare.h"
+#include "framework/plugin/manifest.h"
+#include "framework/plugin/registry.h"
+
+/// Begins the function that fills in a plugin. Use it once, outside any namespace:
+///
+///   VOXLOOM_PLUGIN("sar", plugin) { plugin.add(declareLee()); }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define VOXLOOM_PLUGIN(id, plugin)                                                                      \
+  extern "C" [[gnu::used, gnu::visibility("default"),                                                   \
+               gnu::section(VOXLOOM_MANIFEST_SECTION)]] constexpr ::voxloom::Manifest voxloomManifest = \
+      ::voxloom::manifestOfThisBuild(id);                                                               \
+  extern "C" [[gnu::visibility("default")]] void voxloomDescribePlugin(::voxloom::Plugin& plugin)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,40 @@
+# What a kernel's source needs to compile.
+add_library(voxloom_kernel_tools INTERFACE)
+add_library(Voxloom::kernel_tools ALIAS voxloom_kernel_tools)
+set_target_properties(voxloom_kernel_tools PROPERTIES EXPORT_NAME kernel_tools)
+target_link_libraries(voxloom_kernel_tools INTERFACE xsimd)
+# Nothing is fused unless the source says so, which keeps lanes, tails and devices bit for bit alike.
+target_compile_options(voxloom_kernel_tools INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-march=${VOXLOOM_CPU_ARCH};-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  # Without -Werror, a call to host code from a kernel is a warning, and the kernel comes out empty.
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Werror=all-warnings>")
+
+add_library(voxloom_core SHARED core/cpu_executor.cpp)
+add_library(Voxloom::core ALIAS voxloom_core)
+set_target_properties(voxloom_core PROPERTIES EXPORT_NAME core)
+voxloom_add_kernels(voxloom_core core/pixel_kernels.cpp)
+target_compile_features(voxloom_core PUBLIC cxx_std_20)
+target_include_directories(voxloom_core PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/voxloom>)
+target_link_libraries(voxloom_core PRIVATE TBB::tbb)
+if(VOXLOOM_CUDA)
+  target_sources(voxloom_core PRIVATE core/cuda_executor.cpp)
+  target_compile_definitions(voxloom_core PUBLIC VOXLOOM_WITH_CUDA)
+  target_link_libraries(voxloom_core PRIVATE CUDA::cudart)
+else()
+  target_sources(voxloom_core PRIVATE core/without_cuda.cpp)
+endif()
+
+function(add_kernel_library room)
+  add_library(voxloom_${room}_kernels STATIC)
+  list(TRANSFORM ARGN PREPEND ${room}/)
+  voxloom_add_kernels(voxloom_${room}_kernels ${ARGN})
+  target_link_libraries(voxloom_${room}_kernels PUBLIC voxloom_core)
+  set_target_properties(voxloom_${room}_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+endfunction()
+
+add_kernel_library(image gaussian.cpp masks.cpp)
+add_kernel_library(diffusion
+  sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp sampler.cpp
+  sticks_fit_double.cpp sticks_fit_float.cpp sticks_maps.cpp tensor.cpp voxels.cpp phantom.cpp)
+target_sources(voxloom_diffusion_kernels PRIVATE diffusion/protocol.cpp)

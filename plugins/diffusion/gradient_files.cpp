@@ -1,0 +1,158 @@
+// FSL's bvals and bvecs files, as scanners, converters and spreadsheets write them.
+
+#include <cmath>
+
+#include "framework/data/text.h"
+#include "plugins/diffusion/filters.h"
+#include "plugins/diffusion/gradients.h"
+
+namespace voxloom::diffusion {
+namespace {
+
+namespace fs = std::filesystem;
+using Rows = std::vector<std::vector<double>>;
+
+constexpr std::size_t mostBytes = 4 << 20;
+constexpr std::string_view blanks = " \t;\"";
+
+struct Line {
+  int number;
+  std::string_view text;
+};
+
+std::vector<Line> linesWithData(std::string_view text) {
+  const char newline = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  std::vector<Line> lines;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find(newline));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const std::string_view data = trim(line.substr(0, line.find('#')));
+    if (data.find_first_not_of(" \t;\",") != std::string_view::npos) {
+      lines.push_back({.number = number, .text = data});
+    }
+  }
+  return lines;
+}
+
+/// Neither file ever has two columns, so commas that stand alone inside fields mark decimals.
+bool hasDecimalCommas(const std::vector<Line>& lines) {
+  std::vector<std::string_view> withCommas;
+  for (const Line& line : lines) {
+    for (const std::string_view field : split(line.text, blanks)) {
+      if (field.starts_with(',') || field.ends_with(',') || std::ranges::count(field, ',') > 1) {
+        return false;
+      }
+      if (field.find(',') != std::string_view::npos) {
+        withCommas.push_back(field);
+      }
+    }
+  }
+  const auto looksGrouped = [](std::string_view field) {
+    return field.size() >= 5 && field.size() <= 7 && field[field.size() - 4] == ',' && field[0] >= '1' &&
+           field[0] <= '9';
+  };
+  if (!withCommas.empty() && std::ranges::all_of(withCommas, looksGrouped)) {
+    throw Error(std::format("in '{}' the comma may mark decimals or thousands; write the numbers without commas",
+                            withCommas.front()));
+  }
+  return true;
+}
+
+Rows readRows(const fs::path& path) {
+  const std::string text = readTextFile(path, mostBytes);
+  const std::vector<Line> lines = linesWithData(text);
+  const bool decimalCommas = hasDecimalCommas(lines);
+  Rows rows;
+  for (const Line& line : lines) {
+    std::string plain(line.text);
+    std::ranges::replace(plain, ',', decimalCommas ? '.' : ' ');
+    std::vector<double>& row = rows.emplace_back();
+    for (const std::string_view field : split(plain, blanks)) {
+      const std::optional<double> value = parseNumber(field);
+      if (!value || std::isinf(*value)) {
+        throw Error(std::format(
+            "line {} has '{}', which is not a number. The file must hold only numbers, and comments after #",
+            line.number, field.substr(0, 40)));
+      }
+      row.push_back(*value);
+    }
+    if (row.size() != rows.front().size()) {
+      throw Error(std::format("line {} has {} numbers, but line {} has {}", line.number, row.size(),
+                              lines.front().number, rows.front().size()));
+    }
+  }
+  if (rows.empty()) {
+    throw Error("it holds no numbers");
+  }
+  return rows;
+}
+
+DataPtr readBValues(const fs::path& path, const Warn& /*warn*/) {
+  const Rows rows = readRows(path);
+  if (rows.size() > 1 && rows.front().size() > 1) {
+    throw Error(
+        std::format("it has {} lines of {} numbers, but b-values are one line or one column. Is it the bvecs file?",
+                    rows.size(), rows.front().size()));
+  }
+  std::vector<double> values;
+  for (const std::vector<double>& row : rows) {
+    values.insert(values.end(), row.begin(), row.end());
+  }
+  return share(BValues(values));
+}
+
+DataPtr readBVectors(const fs::path& path, const Warn& /*warn*/) {
+  const Rows rows = readRows(path);
+  const bool rowPerAxis = rows.size() == 3;
+  if (!rowPerAxis && rows.front().size() != 3) {
+    throw Error(std::format("it has {} line(s) of {} number(s), but vectors need three lines or three columns",
+                            rows.size(), rows.front().size()));
+  }
+  std::vector<Vector3<double>> vectors(rowPerAxis ? rows.front().size() : rows.size());
+  for (std::size_t volume = 0; volume < vectors.size(); ++volume) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      vectors[volume][axis] = rowPerAxis ? rows[axis][volume] : rows[volume][axis];
+    }
+  }
+  return share(BVectors(vectors));
+}
+
+void writeBValues(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+  writeTextFile(
+      path, join(static_cast<const BValues&>(data).values, " ", [](double b) { return std::format("{}", b); }) + "\n");
+}
+
+void writeBVectors(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+  std::string text;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    text += join(static_cast<const BVectors&>(data).vectors, " ",
+                 [&](const Vector3<double>& v) { return std::format("{}", v[axis]); }) +
+            "\n";
+  }
+  writeTextFile(path, text);
+}
+
+/// `word` is "bval" or "bvec". A file named after the image comes before one that serves its whole folder.
+FileFormat formatOf(const std::string& word, std::string_view type, decltype(FileFormat::read) read,
+                    decltype(FileFormat::write) write) {
+  const std::string plural = word + "s";
+  return {.name = "FSL " + plural,
+          .type = std::string(type),
+          .endings = {"." + word, plural, plural + ".txt"},
+          .takesAnyName = true,
+          .read = std::move(read),
+          .write = std::move(write),
+          .placesBeside = [=](const fs::path& stem) {
+            return std::vector<fs::path>{stem.string() + "." + word, stem.string() + "." + plural,
+                                         stem.parent_path() / plural, stem.parent_path() / (plural + ".txt")};
+          }};
+}
+
+}  // namespace
+
+std::vector<FileFormat> gradientFormats() {
+  return {formatOf("bval", BValues::typeName, readBValues, writeBValues),
+          formatOf("bvec", BVectors::typeName, readBVectors, writeBVectors)};
+}
+
+}  // namespace voxloom::diffusion

@@ -1,0 +1,148 @@
+#include "kernels/diffusion/sampler.h"
+#include "plugins/diffusion/voxelwise.h"
+
+namespace voxloom::diffusion {
+namespace {
+
+enum class Start : std::uint8_t { Usual, Single, Constrained };
+
+struct Params {
+  int fibres = 3;
+  int model = 2;
+  double ardWeight = 1;
+  int burnIn = 1000;
+  int jumps = 1250;
+  int sampleEvery = 25;
+  int adaptEvery = 40;
+  Start start = Start::Usual;
+
+  [[nodiscard]] ChainSettings chain() const {
+    if (sampleEvery > jumps) {
+      throw UsageError(
+          std::format("'sample-every' is {} but 'jumps' only {}, which would keep no sample", sampleEvery, jumps));
+    }
+    return {.fibres = fibres,
+            .hasSpread = model == 2,
+            .ardWeight = static_cast<float>(ardWeight),
+            .burnIn = burnIn,
+            .jumps = jumps,
+            .sampleEvery = sampleEvery,
+            .adaptEvery = adaptEvery};
+  }
+
+  [[nodiscard]] Voxelwise::SticksRecipe recipe() const {
+    const bool constrained = start == Start::Constrained || (start == Start::Usual && model == 1);
+    return {.first = constrained ? SticksModel::Constrained : SticksModel::Single,
+            .thenMulti = model == 2,
+            .fibres = fibres};
+  }
+
+  [[nodiscard]] double secondsPerVoxel(Index measurements) const {
+    const double attenuations = static_cast<double>(measurements + 20) * (burnIn + jumps) * (4 * fibres + 2);
+    return 2 * sticksSeconds(measurements, fibres) + 6e-10 * attenuations;
+  }
+};
+
+ImageInfo samplesShape(const Ports& inputs, const Params& params) {
+  return mapOfDwi(inputs, Index{params.fibres} * params.chain().samples());
+}
+
+auto forEachFibre(Index volumes, Display display, std::optional<std::array<double, 2>> range = {}) {
+  return [=](const Ports& inputs, const Params& params) {
+    return mapOfDwi(inputs, volumes * params.fibres, display, range);
+  };
+}
+
+ImageInfo oneVolume(const Ports& inputs, const Params& /*params*/) { return mapOfDwi(inputs); }
+
+void run(Call& call, const Params& params) {
+  const ChainSettings settings = params.chain();
+  Voxelwise voxels(call);
+  WriteSampleMaps maps{.settings = settings,
+                       .theta = voxels.map<float>("theta"),
+                       .phi = voxels.map<float>("phi"),
+                       .fractions = voxels.map<float>("fractions"),
+                       .meanFractions = voxels.map<float>("mean-fractions"),
+                       .dyads = voxels.map<float>("dyads"),
+                       .dispersion = voxels.map<float>("dispersion"),
+                       .meanS0 = voxels.map<float>("mean-s0"),
+                       .meanDiffusivity = voxels.map<float>("mean-d"),
+                       .meanSpread = voxels.map<float>("mean-d-std")};
+  const ImageInfo& dwi = call.inputs().info("dwi");
+  const Index valuesPerVoxel = Index{settings.samples()} * Sampled::count(settings.fibres);
+  const auto sampleBatch = [&](const VoxelBatch<float>& batch) {
+    const Buffer<SticksFit<float>> starts = voxels.fitSticks(batch, params.recipe());
+    const Buffer<float> samples = call.executor().allocate<float>(batch.count * valuesPerVoxel);
+    call.executor().run(SampleChains{.protocol = voxels.protocol(),
+                                     .batch = batch,
+                                     .starts = starts.data(),
+                                     .settings = settings,
+                                     .seed = call.context().seed,
+                                     .place = {.start = dwi.start, .width = dwi.size[0], .height = dwi.size[1]},
+                                     .samples = samples.data()});
+    maps.count = batch.count;
+    maps.voxels = batch.voxels;
+    maps.samples = samples.data();
+    call.executor().run(maps);
+  };
+  voxels.forEachBatch<float>(params.secondsPerVoxel(voxels.protocol()->count()), valuesPerVoxel * Index{sizeof(float)},
+                             sampleBatch);
+}
+
+Example example(const Vector3<Index>& size) {
+  return {.inputs = smallPhantom(size).inputs,
+          .parameters = {{"fibres", 2}, {"burn-in", 150}, {"jumps", 50}, {"sample-every", 10}}};
+}
+
+}  // namespace
+
+FilterSpec declareSample() {
+  const auto port = [](std::string name, std::string help, double tolerance) {
+    return OutputPort{.name = std::move(name), .help = std::move(help), .agreement = Agreement::statistical(tolerance)};
+  };
+  constexpr double longestChain = 1e6;
+  return voxelwiseFilter<Params>("diffusion.sample", "Ball and sticks, sampled")
+      .help(
+          "Samples each voxel's fibres by Markov chain Monte Carlo, with the model, priors and defaults of FSL's "
+          "bedpostx. "
+          "Automatic relevance determination (ARD) drives the fractions of unsupported fibres to 0. Fibres are sorted "
+          "by mean "
+          "fraction. Sample outputs hold all samples of fibre 1, then of fibre 2, and so on. Angles are in radians, in "
+          "the "
+          "frame of the bvecs.")
+      .cite("Behrens et al. 2007, NeuroImage 34")
+      .cite("Jbabdi et al. 2012, Magn Reson Med 68")
+      .output(port("mean-fractions", "Each fibre's mean fraction", 0.1), forEachFibre(1, Display::Intensity, {{0, 1}}))
+      .output(port("dyads", "Each fibre's mean direction, in three volumes", 0.15),
+              forEachFibre(3, Display::FibreDirections))
+      .output(port("dispersion", "How widely each fibre's directions scatter, from 0 to 2/3", 0.2),
+              forEachFibre(1, Display::Intensity, {{0, 2.0 / 3}}))
+      .output(port("theta", "Samples of the polar angle", 0.15), samplesShape)
+      .output(port("phi", "Samples of the azimuth", 0.15), samplesShape)
+      .output(port("fractions", "Samples of the fraction", 0.15), samplesShape)
+      .output(port("mean-s0", "The mean signal without diffusion weighting", 0.01), oneVolume)
+      .output(port("mean-d", "The mean diffusivity, in mm²/s", 0.02), oneVolume)
+      .output(port("mean-d-std", "The mean deviation of the diffusivity, in mm²/s; 0 in model 1", 0.1), oneVolume)
+      .parameter(&Params::fibres, "fibres", "Sticks in each voxel; up to 3 are fastest",
+                 {.minimum = 1, .maximum = mostFibres})
+      .parameter(&Params::model, "model", "1 for one diffusivity, 2 for a gamma distribution of them",
+                 {.minimum = 1, .maximum = 2})
+      .parameter(&Params::ardWeight, "ard-weight", "More gives fewer secondary fibres, and 0 turns ARD off",
+                 {.minimum = 0, .maximum = 1000})
+      .parameter(&Params::burnIn, "burn-in", "Jumps before sampling begins", {.minimum = 0, .maximum = longestChain})
+      .parameter(&Params::jumps, "jumps", "Jumps while sampling", {.minimum = 1, .maximum = longestChain})
+      .parameter(&Params::sampleEvery, "sample-every", "Jumps from one kept sample to the next",
+                 {.minimum = 1, .maximum = longestChain})
+      .parameter(&Params::adaptEvery, "adapt-every", "Jumps between adjustments of the step widths",
+                 {.minimum = 1, .maximum = longestChain})
+      .choice(&Params::start, "start",
+              "The first least-squares fit; auto is constrained for model 1, and single for model 2",
+              {"auto", "single", "constrained"})
+      .cost([](const Ports& inputs, const Params& params) {
+        return voxelsInMask(inputs) * params.secondsPerVoxel(measurementCount(inputs));
+      })
+      .example(example)
+      .run(run);
+}
+
+}  // namespace voxloom::diffusion

@@ -1,0 +1,44 @@
+#include "framework/data/image_ops.h"
+#include "framework/filter/execute.h"
+#include "plugins/image/filters.h"
+
+namespace voxloom::image {
+namespace {
+
+auto noiseOf(Index width, Index height, Index depth) {
+  return [=](Executor& executor) {
+    return Ports{
+        {"input", share(noiseImage(executor, {.axes = depth > 1 ? 3 : 2, .size = {width, height, depth, 1}}, 1))}};
+  };
+}
+
+Ports noiseAndMask(Executor& executor) {
+  Ports inputs = noiseOf(8192, 8192, 1)(executor);
+  Observer silent;
+  inputs["mask"] = execute(declareThreshold(), inputs, {{"lower", 0.5}}, {"output"}, {executor, silent}).at("output");
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Benchmark> benchmarks() {
+  const auto gaussian = [](const std::string& which, const auto& inputs) {
+    return Benchmark{.name = "image.gaussian sigma 2, " + which,
+                     .filter = "image.gaussian",
+                     .parameters = {{"sigma", 2.0}},
+                     .outputs = {"output"},
+                     .inputs = inputs};
+  };
+  return {gaussian("2-D", noiseOf(8192, 8192, 1)),
+          gaussian("3-D", noiseOf(512, 512, 512)),
+          gaussian("odd 3-D", noiseOf(301, 277, 163)),
+          gaussian("small", noiseOf(256, 256, 1)),
+          {.name = "image.threshold",
+           .filter = "image.threshold",
+           .parameters = {{"lower", 0.5}},
+           .outputs = {"output"},
+           .inputs = noiseOf(8192, 8192, 1)},
+          {.name = "image.mask", .filter = "image.mask", .outputs = {"output"}, .inputs = noiseAndMask}};
+}
+
+}  // namespace voxloom::image

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "framework/plugin/plugin.h"
+
+namespace voxloom::image {
+
+FilterSpec declareGaussian();
+FilterSpec declareThreshold();
+FilterSpec declareMask();
+
+std::vector<Benchmark> benchmarks();
+
+}  // namespace voxloom::image

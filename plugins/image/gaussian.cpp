@@ -1,0 +1,76 @@
+#include "kernels/image/gaussian.h"
+
+#include <format>
+
+#include "framework/data/image_ops.h"
+#include "plugins/image/filters.h"
+
+namespace voxloom::image {
+namespace {
+
+struct Params {
+  double sigma = 1;
+};
+
+Vector3<double> sigmaInPixels(const ImageInfo& info, const Params& params) {
+  constexpr double widest = 10000;
+  Vector3<double> sigma{};
+  for (int axis = 0; axis < 3; ++axis) {
+    sigma[axis] = axis < info.axes && info.size[axis] > 1 ? params.sigma / info.geometry.spacing[axis] : 0;
+    if (!(sigma[axis] <= widest)) {
+      throw UsageError(std::format("'sigma' is {:g}, which at a spacing of {:g} is more than the limit of {} pixels",
+                                   params.sigma, info.geometry.spacing[axis], widest));
+    }
+  }
+  return sigma;
+}
+
+Vector3<Index> halo(const Ports& inputs, const Params& params) {
+  const Vector3<double> sigma = sigmaInPixels(inputs.info("input"), params);
+  return {gaussianRadius(sigma[0]), gaussianRadius(sigma[1]), gaussianRadius(sigma[2])};
+}
+
+double cost(const Ports& inputs, const Params& params) {
+  const Vector3<Index> radius = halo(inputs, params);
+  return static_cast<double>(inputs.info("input").values()) *
+         (1e-9 + 1e-10 * static_cast<double>(radius[0] + radius[1] + radius[2]));
+}
+
+ImageInfo shape(const Ports& inputs, const Params& /*params*/) {
+  const ImageInfo& input = inputs.info("input");
+  ImageInfo output = input.withType(input.type == PixelType::Float64 ? PixelType::Float64 : PixelType::Float32);
+  if (input.type == PixelType::UInt8 && !input.range) {
+    output.range = {0, 255};  // so that a photograph saved again keeps its brightness
+  }
+  return output.shownAs(input.display == Display::Colour ? Display::Colour : Display::Intensity, output.range);
+}
+
+template <class T>
+void blur(Call& call, const Params& params) {
+  const Image input = converted(call.executor(), call.inputs().image("input"), pixelTypeOf<T>());
+  call.executor().run(GaussianBlur<T>{.input = input.read<T>(call.executor()),
+                                      .output = call.write<T>("output"),
+                                      .components = input.info().components,
+                                      .size = input.info().size,
+                                      .sigmaInPixels = sigmaInPixels(input.info(), params)});
+}
+
+}  // namespace
+
+FilterSpec declareGaussian() {
+  return Filter<Params>("image.gaussian", "Gaussian blur")
+      .help(
+          "Smooths each component and each volume along x, y and z, with a sampled Gaussian cut at four sigma. "
+          "Beyond the edge the nearest pixel repeats. NaN spreads as far as the kernel reaches.")
+      .input({.name = "input", .help = "Any image"})
+      .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"}, shape)
+      .parameter(&Params::sigma, "sigma", "The Gaussian's standard deviation",
+                 {.minimum = 0, .unit = "the spacing's unit"})
+      .halo(halo)
+      .cost(cost)
+      .run([](Call& call, const Params& params) {
+        (call.inputs().info("input").type == PixelType::Float64 ? blur<double> : blur<float>)(call, params);
+      });
+}
+
+}  // namespace voxloom::image

@@ -1,0 +1,9 @@
+#include "plugins/image/filters.h"
+
+VOXLOOM_PLUGIN("image", plugin) {
+  using namespace voxloom::image;
+  plugin.add(declareGaussian());
+  plugin.add(declareThreshold());
+  plugin.add(declareMask());
+  plugin.benchmarks = benchmarks();
+}
