@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+set(VOXLOOM_TEST_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real data and reference results for the tests")
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)  # tests take far longer to compile than to run
+
+add_library(test_support STATIC support/support.cpp)
+target_link_libraries(test_support PUBLIC voxloom_itk GTest::gmock_main GTest::gmock GTest::gtest)
+target_compile_definitions(test_support PRIVATE VOXLOOM_TEST_DATA="${VOXLOOM_TEST_DATA}")
+
+add_library(test_probes STATIC)
+voxloom_add_kernels(test_probes kernels/probes.cpp)
+target_link_libraries(test_probes PRIVATE voxloom_core)
+
+add_executable(voxloom_tests
+  kernels/core_test.cpp
+  framework/cli_test.cpp framework/declaration_test.cpp framework/graph_test.cpp framework/image_test.cpp
+  framework/io_test.cpp framework/itk_test.cpp framework/loader_test.cpp framework/table_test.cpp
+  plugins/diffusion_reference.cpp plugins/gradient_files_test.cpp plugins/image_test.cpp plugins/phantom_test.cpp
+  plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
+target_link_libraries(voxloom_tests PRIVATE
+  test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json ZLIB::ZLIB ITKniftiio ITKIONIFTI)
+
+add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
+target_link_libraries(voxloom_contract PRIVATE test_support)
+
+foreach(name good outdated throwing unlinked)
+  add_library(test_plugin_${name} MODULE framework/plugins/${name}.cpp)
+  target_link_libraries(test_plugin_${name} PRIVATE voxloom_sdk)
+  set_target_properties(test_plugin_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test-plugins)
+  add_dependencies(voxloom_tests test_plugin_${name})
+endforeach()
+
+foreach(target voxloom_tests voxloom_contract)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+endforeach()
+
+foreach(part plugin program)
+  add_test(NAME InstalledSdk.${part} COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
+    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/consumer -DPART=${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
+endforeach()
+
+# Never built here. It puts the consumers' sources in the compilation database, for the linter.
+add_library(linted_consumers OBJECT EXCLUDE_FROM_ALL consumer/plugin/plugin.cpp consumer/program/fibres.cpp)
+voxloom_add_kernels(linted_consumers consumer/plugin/scale.cpp)
+target_link_libraries(linted_consumers PRIVATE voxloom_itk)

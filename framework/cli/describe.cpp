@@ -126,7 +126,7 @@ void showInfo(const Registry& registry, const std::filesystem::path& file, bool 
                                       : "no finite values");
   }
   if (json) {
-    std::cout << fields.dump() << '\n';
+    std::cout << fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
     return;
   }
   for (const auto& [name, value] : summary) {
@@ -135,7 +135,7 @@ void showInfo(const Registry& registry, const std::filesystem::path& file, bool 
 }
 
 void showDevices(const Options& options) {
-  std::cout << std::format("{:<8}{} threads\n", "cpu", CpuExecutor(options.settings.threads).threads());
+  std::cout << std::format("{:<8}{} thread(s)\n", "cpu", CpuExecutor(options.settings.threads).threads());
   const GpuSurvey& survey = surveyGpus();
   int index = 0;
   for (const Gpu& gpu : survey.gpus) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
+#include <cmath>
 #include <format>
 #include <fstream>
 #include <iterator>
+#include <nlohmann/json.hpp>
 #include <numeric>
 #include <system_error>
 #include <utility>
@@ -64,6 +66,22 @@ std::optional<double> parseNumber(std::string_view text) {
   return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 
+std::string numberText(double number) {
+  return number == std::round(number) && std::abs(number) < 1e15 ? std::format("{:.0f}", number)
+                                                                 : std::format("{}", number);
+}
+
+bool mayGroupThousands(std::string_view number) {
+  number.remove_prefix(number.starts_with('-') ? 1 : 0);
+  return number.size() >= 5 && number.size() <= 7 && number[number.size() - 4] == ',' && number[0] >= '1' &&
+         number[0] <= '9';
+}
+
+bool isUtf8(std::string_view text) {
+  const auto dumped = [json = nlohmann::json(text)](auto onError) { return json.dump(-1, ' ', false, onError); };
+  return dumped(nlohmann::json::error_handler_t::ignore) == dumped(nlohmann::json::error_handler_t::replace);
+}
+
 std::string suggest(std::string_view name, const std::vector<std::string>& names) {
   if (names.empty()) {
     return "There are none";
@@ -84,12 +102,14 @@ std::string readTextFile(const std::filesystem::path& path, std::size_t mostByte
   if (!file) {
     throw Error(std::generic_category().message(errno));
   }
+  std::error_code isPipe;  // which tells no size, so the limit holds while reading too
+  const bool tooLarge = std::filesystem::file_size(path, isPipe) > mostBytes && !isPipe;
   std::string text;
-  for (std::istreambuf_iterator<char> next(file), end; next != end; ++next) {
-    if (text.size() == mostBytes) {
-      throw Error(std::format("it is larger than the limit of {} MiB for such a file", mostBytes >> 20));
-    }
+  for (std::istreambuf_iterator<char> next(file), end; !tooLarge && next != end && text.size() <= mostBytes; ++next) {
     text.push_back(*next);
+  }
+  if (tooLarge || text.size() > mostBytes) {
+    throw Error(std::format("it is larger than the limit of {} MiB for such a file", mostBytes >> 20));
   }
   if (text.find('\0') != std::string::npos) {
     throw Error("it is not plain text; if it is UTF-16, save it as UTF-8");

@@ -31,10 +31,16 @@ std::string lowerCase(std::string_view text);
 /// Nothing unless the whole text is a number; "nan" and "inf" count.
 std::optional<double> parseNumber(std::string_view text);
 
+/// With as many digits as parse back exactly, and whole numbers without an exponent.
+std::string numberText(double number);
+/// True of "1,000", whose comma may as well mark decimals.
+bool mayGroupThousands(std::string_view number);
+bool isUtf8(std::string_view text);
+
 /// "Did you mean 'x'?" if one of the names is close, else the list of them.
 std::string suggest(std::string_view name, const std::vector<std::string>& names);
 
-/// The file's text, without a UTF-8 byte order mark. Refuses files over the limit, and those that are not UTF-8.
+/// The file's text, without a UTF-8 byte order mark. Refuses files over the limit, and UTF-16.
 std::string readTextFile(const std::filesystem::path& path, std::size_t mostBytes);
 void writeTextFile(const std::filesystem::path& path, std::string_view text);
 

@@ -61,7 +61,7 @@ class Filter {
   /// An enum whose values count from zero, named in that order.
   template <class Enum>
     requires std::is_enum_v<Enum>
-  Filter& choice(Enum Params::* member, std::string name, std::string help, std::vector<std::string> names) {
+  Filter& choice(Enum Params::* member, std::string name, std::string help, const std::vector<std::string>& names) {
     return add({.name = std::move(name),
                 .help = std::move(help),
                 .kind = ParameterSpec::Kind::Choice,

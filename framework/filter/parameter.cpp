@@ -13,11 +13,6 @@ namespace {
 
 using Kind = ParameterSpec::Kind;
 
-std::string numberText(double number) {
-  return number == std::round(number) && std::abs(number) < 1e15 ? std::format("{:.0f}", number)
-                                                                 : std::format("{}", number);
-}
-
 std::optional<double> numberWithin(std::string_view text, const Limits& limits, bool whole) {
   const std::optional<double> number = parseNumber(text);
   constexpr double largestWhole = 0x1p53;

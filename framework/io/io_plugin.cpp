@@ -1,4 +1,5 @@
 #include "framework/filter/declare.h"
+#include "framework/io/csv.h"
 #include "framework/io/files.h"
 #include "framework/io/formats.h"
 
@@ -46,6 +47,7 @@ FilterSpec declareWrite(const Registry& registry) {
 Plugin ioPlugin(const Registry& registry) {
   Plugin plugin{.filters = {declareRead(registry), declareWrite(registry)}, .formats = niftiFormats()};
   std::ranges::move(itkFormats(), std::back_inserter(plugin.formats));
+  std::ranges::move(csvFormats(), std::back_inserter(plugin.formats));
   return plugin;
 }
 

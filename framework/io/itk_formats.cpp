@@ -14,6 +14,7 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/data/text.h"
+#include "framework/io/cut_short.h"
 #include "framework/io/formats.h"
 #include "framework/io/pictures.h"
 #include "kernels/core/cpu_executor.h"
@@ -27,8 +28,8 @@ using Component = itk::IOComponentEnum;
 /// What a format can hold.
 struct Capacity {
   int axes = 4;
-  int components = std::numeric_limits<int>::max();
-  /// Empty for all.
+  /// These two are empty for any.
+  std::vector<int> components;
   std::vector<PixelType> types;
   bool spacing = true;
   bool orientation = true;
@@ -100,10 +101,31 @@ Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity)
   if (rank == 0 || !(bytes > 0 && bytes < 0x1p48)) {
     throw Error("its header gives no valid size");
   }
+  if (isCutShort(io)) {
+    throw Error("it is cut short; copy or download it again");
+  }
   Image image(info);
   selectWhole(io);
   io.Read(image.writeOnHost());
   return image;
+}
+
+/// A grey BMP file is stored with a palette, which ITK expands to three equal channels.
+Image greyIfColourless(const Image& image) {
+  if (image.info().components != 3) {
+    return image;
+  }
+  const std::span<const std::uint8_t> colours = image.readOnHost<std::uint8_t>();
+  Image grey(image.info().map(PixelType::UInt8));
+  std::size_t next = 0;
+  for (std::uint8_t& level : grey.writeOnHost<std::uint8_t>()) {
+    level = colours[next];
+    if (colours[next + 1] != level || colours[next + 2] != level) {
+      return image;
+    }
+    next += 3;
+  }
+  return grey;
 }
 
 /// The image as the format can hold it. Losing pixels is an error, and losing anything else a warning.
@@ -114,7 +136,7 @@ Image fitted(Image image, const std::string& format, const Capacity& capacity, c
   }
   const ImageInfo info = image.info();
   if (std::any_of(info.size.begin() + capacity.axes, info.size.end(), [](Index length) { return length > 1; }) ||
-      info.components > capacity.components) {
+      (!capacity.components.empty() && std::ranges::count(capacity.components, info.components) == 0)) {
     throw Error(std::format("{} cannot hold {} pixels of {} component(s); use .nrrd or .nii.gz", format,
                             info.sizeText(), info.components));
   }
@@ -185,9 +207,16 @@ FileFormat formatOf(const std::string& name, std::vector<std::string> endings, c
   return {.name = name,
           .type = std::string(Image::typeName),
           .endings = std::move(endings),
-          .read = [capacity](
-                      const fs::path& path,
-                      const Warn&) { return withPlainErrors([&] { return share(read(*Io::New(), path, capacity)); }); },
+          .read =
+              [capacity](const fs::path& path, const Warn&) {
+                return withPlainErrors([&] {
+                  const typename Io::Pointer io = Io::New();
+                  if constexpr (std::is_same_v<Io, itk::BMPImageIO>) {
+                    return share(greyIfColourless(read(*io, path, capacity)));
+                  }
+                  return share(read(*io, path, capacity));
+                });
+              },
           .write =
               [name, capacity](const Data& data, const fs::path& path, const Warn& warn) {
                 withPlainErrors([&] {
@@ -200,20 +229,24 @@ FileFormat formatOf(const std::string& name, std::vector<std::string> endings, c
 
 std::vector<FileFormat> itkFormats() {
   using enum PixelType;
-  const auto picture = [](int axes, int components, std::vector<PixelType> types) {
-    return Capacity{
-        .axes = axes, .components = components, .types = std::move(types), .spacing = false, .orientation = false};
+  const auto picture = [](int axes, std::vector<int> components, std::vector<PixelType> types) {
+    return Capacity{.axes = axes,
+                    .components = std::move(components),
+                    .types = std::move(types),
+                    .spacing = false,
+                    .orientation = false};
   };
   return {formatOf<itk::NrrdImageIO>("NRRD", {".nrrd", ".nhdr"}, {}),
           formatOf<itk::MetaImageIO>("MetaImage", {".mha", ".mhd"}, {}),
-          formatOf<itk::VTKImageIO>("VTK", {".vtk"}, {.axes = 3, .components = 4, .orientation = false}),
+          formatOf<itk::VTKImageIO>("VTK", {".vtk"}, {.axes = 3, .components = {1, 2, 3, 4}, .orientation = false}),
           formatOf<itk::MRCImageIO>(
               "MRC", {".mrc"},
-              {.axes = 3, .components = 1, .types = {UInt8, Int16, UInt16, Float32}, .orientation = false}),
-          formatOf<itk::TIFFImageIO>("TIFF", {".tif", ".tiff"}, picture(3, 4, {UInt8, Int8, UInt16, Int16, Float32})),
-          formatOf<itk::PNGImageIO>("PNG", {".png"}, picture(2, 4, {UInt8, UInt16})),
-          formatOf<itk::JPEGImageIO>("JPEG", {".jpg", ".jpeg"}, picture(2, 3, {UInt8})),
-          formatOf<itk::BMPImageIO>("BMP", {".bmp"}, picture(2, 4, {UInt8}))};
+              {.axes = 3, .components = {1}, .types = {UInt8, Int16, UInt16, Float32}, .orientation = false}),
+          formatOf<itk::TIFFImageIO>("TIFF", {".tif", ".tiff"},
+                                     picture(3, {1, 3, 4}, {UInt8, Int8, UInt16, Int16, Float32})),
+          formatOf<itk::PNGImageIO>("PNG", {".png"}, picture(2, {1, 2, 3, 4}, {UInt8, UInt16})),
+          formatOf<itk::JPEGImageIO>("JPEG", {".jpg", ".jpeg"}, picture(2, {1, 3}, {UInt8})),
+          formatOf<itk::BMPImageIO>("BMP", {".bmp"}, picture(2, {1, 3, 4}, {UInt8}))};
 }
 
 }  // namespace voxloom

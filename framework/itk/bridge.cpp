@@ -33,6 +33,18 @@ void showWarning(const std::string& message) {
   }
 }
 
+void asItkErrors(const std::string& id, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const itk::ExceptionObject&) {
+    throw;
+  } catch (const Cancelled&) {
+    throw itk::ProcessAborted(__FILE__, __LINE__);
+  } catch (const std::exception& error) {
+    throw itk::ExceptionObject(__FILE__, __LINE__, std::format("{}: {}", id, error.what()), id);
+  }
+}
+
 class ItkObserver : public Observer {
  public:
   explicit ItkObserver(itk::ProcessObject& process) : process_(process) {}
@@ -93,25 +105,23 @@ ItkBridge::UpdateScope::~UpdateScope() {
   }
 }
 
-ItkBridge::ItkBridge(itk::ProcessObject& owner, const Registry& registry, std::string_view id)
-    : owner_(owner), registry_(registry) {
-  guarded([&] { filter_ = &registry.filter(id); });
+ItkBridge::Binding ItkBridge::bind(const Registry& registry, std::string_view id, bool withInput,
+                                   const std::string& output) {
+  Binding binding;
+  asItkErrors(std::string(id), [&] {
+    binding.filter = &registry.filter(id);
+    binding.input = withInput ? imagePort(binding.filter->inputs, {}, "input") : "";
+    binding.output = imagePort(binding.filter->outputs, output, "output");
+  });
+  return binding;
 }
+
+ItkBridge::ItkBridge(itk::ProcessObject& owner, const Registry& registry, const FilterSpec& filter)
+    : owner_(owner), registry_(registry), filter_(&filter) {}
 
 ItkBridge::~ItkBridge() = default;
 
-void ItkBridge::guarded(const std::function<void()>& action) const {
-  try {
-    action();
-  } catch (const itk::ExceptionObject&) {
-    throw;
-  } catch (const Cancelled&) {
-    throw itk::ProcessAborted(__FILE__, __LINE__);
-  } catch (const std::exception& error) {
-    const std::string id = filter_ == nullptr ? "Voxloom" : filter_->id;
-    throw itk::ExceptionObject(__FILE__, __LINE__, std::format("{}: {}", id, error.what()), id);
-  }
-}
+void ItkBridge::guarded(const std::function<void()>& action) const { asItkErrors(filter_->id, action); }
 
 void ItkBridge::SetParameter(const std::string& name, const Value& value) {
   guarded([&] {

@@ -47,12 +47,19 @@ class ItkBridge {
     ~UpdateScope();
   };
 
-  ItkBridge(itk::ProcessObject& owner, const Registry& registry, std::string_view id);
+  /// What an adapter is made from. It is found first, since an ITK object must not throw from its constructor.
+  struct Binding {
+    const FilterSpec* filter = nullptr;
+    std::string input;
+    std::string output;
+  };
+  static Binding bind(const Registry& registry, std::string_view id, bool withInput, const std::string& output);
+
+  ItkBridge(itk::ProcessObject& owner, const Registry& registry, const FilterSpec& filter);
 
   /// Throws an itk::ExceptionObject in place of any other, since that is what ITK's users catch.
   void guarded(const std::function<void()>& action) const;
 
-  [[nodiscard]] const FilterSpec& filter() const { return *filter_; }
   /// The name of the image input, or output, that is given; or of the first if the name is empty.
   [[nodiscard]] std::string imageInput(const std::string& port) const;
   [[nodiscard]] std::string imageOutput(const std::string& port) const;
@@ -73,7 +80,7 @@ class ItkBridge {
 
   itk::ProcessObject& owner_;
   const Registry& registry_;
-  const FilterSpec* filter_ = nullptr;
+  const FilterSpec* filter_;
   Parameters parameters_;
   Ports givenData_;
   DeviceRequest device_;

@@ -26,7 +26,7 @@ class ItkAdapter : public Base, public ItkBridge {
   /// `output` names the port that GetOutput() gives; by default it is the filter's first image.
   static Pointer New(std::string_view id, const std::string& output = {},
                      const Registry& registry = defaultRegistry()) {
-    Pointer adapter = new Self(registry, id, output);
+    Pointer adapter = new Self(registry, bind(registry, id, hasInput, output));
     adapter->UnRegister();
     return adapter;
   }
@@ -105,14 +105,15 @@ class ItkAdapter : public Base, public ItkBridge {
     const ItkImageAccess* access = nullptr;
   };
   using Slots = std::map<std::string, Slot>;
+  static constexpr bool hasInput = requires { typename Base::InputImageType; };
 
-  ItkAdapter(const Registry& registry, std::string_view id, const std::string& output)
-      : ItkBridge(static_cast<itk::ProcessObject&>(*this), registry, id) {
-    outputs_[imageOutput(output)] = {.key = this->GetPrimaryOutputName(),
-                                     .access = &ItkImageAccessTo<typename Base::OutputImageType>::get()};
-    if constexpr (requires { typename Base::InputImageType; }) {
-      inputs_[imageInput({})] = {.key = this->GetPrimaryInputName(),
-                                 .access = &ItkImageAccessTo<typename Base::InputImageType>::get()};
+  ItkAdapter(const Registry& registry, const Binding& binding)
+      : ItkBridge(static_cast<itk::ProcessObject&>(*this), registry, *binding.filter) {
+    outputs_[binding.output] = {.key = this->GetPrimaryOutputName(),
+                                .access = &ItkImageAccessTo<typename Base::OutputImageType>::get()};
+    if constexpr (hasInput) {
+      inputs_[binding.input] = {.key = this->GetPrimaryInputName(),
+                                .access = &ItkImageAccessTo<typename Base::InputImageType>::get()};
     }
   }
 

@@ -14,6 +14,7 @@
 //   leads()                 true in one thread of the team, which writes what all of them know
 //   scratch(), workspace()  the team's own memory, small and fast or of any size; call sync() between a write and
 //                           another lane's read
+//   takeNumber(counter, wanted)  a shared counter's next number, for queues; teamsAtOnce says how many teams to start
 //   any(condition)          the teams of a warp move in lockstep, so every branch around sum, largest or sync must
 //                           test any(...), and a team for which the condition is false must come to no harm
 

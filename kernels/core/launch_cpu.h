@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <numeric>
 #include <vector>
 
@@ -33,6 +34,7 @@ class CpuTeam {
   [[nodiscard]] bool leads() const { return true; }
   [[nodiscard]] bool any(bool condition) const { return condition; }
   void sync() const {}
+  [[nodiscard]] Index takeNumber(Index* counter, bool /*wanted*/) const { return std::atomic_ref(*counter)++; }
 
   template <class Stored>
   [[nodiscard]] static V load(const Stored* from) {
@@ -118,6 +120,11 @@ void forEachInRows(CpuExecutor& executor, Index rows, Index columns, const Body&
       }
     }
   });
+}
+
+template <class Shape>
+Index teamsAtOnce(const CpuExecutor& executor) {
+  return executor.threads();
 }
 
 template <class Shape, class Body>

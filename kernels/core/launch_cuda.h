@@ -30,6 +30,11 @@ class CudaTeam {
   [[nodiscard]] VOXLOOM_KERNEL bool any(bool condition) const { return __any_sync(wholeWarp, condition) != 0; }
   VOXLOOM_KERNEL void sync() const { __syncwarp(); }
 
+  [[nodiscard]] VOXLOOM_KERNEL Index takeNumber(Index* counter, bool wanted) const {
+    const auto number = wanted && leads() ? atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1) : 0;
+    return static_cast<Index>(__shfl_sync(wholeWarp, number, 0, Width));
+  }
+
   template <class Stored>
   [[nodiscard]] VOXLOOM_KERNEL static T load(const Stored* from) {
     return lanes::load<T>(from + lane());
@@ -134,6 +139,11 @@ void forEachInRows(CudaExecutor& executor, Index rows, Index columns, const Body
   const dim3 grid(divideUp(columns, Index{across}), divideUp(down, layers), layers);
   entry::inRows<T><<<grid, block, 0, executor.stream()>>>(rows, columns, body);
   checkLaunch();
+}
+
+template <class Shape>
+Index teamsAtOnce(const CudaExecutor& executor) {
+  return Index{executor.multiprocessors()} * Shape::resident * (warpWidth / Shape::gpuWidth);
 }
 
 template <class Shape, class Body>

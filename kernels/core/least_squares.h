@@ -1,6 +1,6 @@
 #pragma once
 
-// Small least-squares problems, one to a team: its lanes share out the measurements. Launch a batch of them with
+// Small linear least-squares problems, one to a team: its lanes share out the measurements. Launch a batch of them with
 // forEachTeam.
 
 #include <array>
@@ -21,6 +21,8 @@ struct NormalEquations {
   Size size;
   std::array<V, Size::capacity*(Size::capacity + 1) / 2> lower;
   Vector right;
+  /// r'r
+  V squares{0};
 
   VOXLOOM_KERNEL static constexpr int at(int row, int column) { return row * (row + 1) / 2 + column; }
 
@@ -36,6 +38,7 @@ struct NormalEquations {
   }
 
   VOXLOOM_KERNEL void add(const Vector& row, V target) {
+    squares = lanes::fma(target, target, squares);
     VOXLOOM_UNROLL
     for (int i = 0; i < size; ++i) {
       right[i] = lanes::fma(row[i], target, right[i]);
@@ -49,6 +52,7 @@ struct NormalEquations {
   template <class Team>
   [[nodiscard]] VOXLOOM_KERNEL auto summedOver(const Team& team) const {
     NormalEquations<typename Team::Scalar, Size> total(size);
+    total.squares = team.sum(squares);
     VOXLOOM_UNROLL
     for (int i = 0; i < size; ++i) {
       total.right[i] = team.sum(right[i]);
@@ -107,53 +111,6 @@ struct NormalEquations {
     return smallest;
   }
 };
-
-/// Levenberg's method: minimises a sum of squared residuals over `x` in place, and returns that sum.
-/// The problem gives `rss(team, x)` and `normalEquations(team, x)`, both summed over the team.
-/// A team that is not `active` leaves x alone.
-template <class Team, class Problem, class Vector>
-VOXLOOM_KERNEL Team::Scalar levenberg(const Team& team, const Problem& problem, Vector& x, bool active = true) {
-  using T = Team::Scalar;
-  constexpr int mostGoodSteps = 200;
-  constexpr T epsilon = std::numeric_limits<T>::epsilon();
-  constexpr T tolerance = std::max(T(1e-8), epsilon);
-  constexpr T largestDamping = T(5e19);
-
-  T rss = problem.rss(team, x);
-  T damping = T(0.05);
-  int goodSteps = 0;
-  bool moved = true;
-  decltype(problem.normalEquations(team, x)) equations(problem.size());
-  while (team.any(active)) {
-    // On a GPU some team of the warp has nearly always moved, and not keeping the matrix halves the registers.
-    if (onGpu || moved) {
-      equations = problem.normalEquations(team, x);
-    }
-    // Damping below this changes no bit, and after a bad step every decade of it would have to be climbed again.
-    damping = lanes::max(damping, lanes::max(epsilon * equations.smallestUsedDiagonal(), T(1e-30)));
-    Vector trial;
-    const bool solved = equations.solve(damping, trial);
-    T promised = 0;
-    VOXLOOM_UNROLL
-    for (int i = 0; i < problem.size(); ++i) {
-      promised = lanes::fma(trial[i], equations.right[i], promised);
-      trial[i] += x[i];
-    }
-    const T trialRss = problem.rss(team, trial);
-    moved = active && solved && trialRss < rss;
-    if (moved) {
-      active = rss - trialRss > tolerance * rss && ++goodSteps < mostGoodSteps;
-      x = trial;
-      rss = trialRss;
-      damping *= T(0.1);
-    } else {
-      damping *= 10;
-      const bool nothingToGain = solved && promised <= tolerance * rss;
-      active = active && !nothingToGain && damping <= largestDamping;
-    }
-  }
-  return rss;
-}
 
 }  // namespace VOXLOOM_BACKEND
 }  // namespace voxloom

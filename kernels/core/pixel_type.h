@@ -59,7 +59,7 @@ struct AnyPixels {
 
   /// Calls `visit(const T*)`.
   template <class Visitor>
-  decltype(auto) visit(const Visitor& visitor) const {
+  decltype(auto) visit(const Visitor& visitor) const {  // NOLINT(modernize-use-nodiscard): it may return void
     return withPixelType(type, [&]<class T>(T) { return visitor(static_cast<const T*>(data)); });
   }
 };

@@ -64,18 +64,18 @@ class Chain {
     const Attenuation<float> attenuation = attenuationFor(diffusivity_, spread_);
     VOXLOOM_UNROLL
     for (int k = 0; k < mixture_.fibres; ++k) {
-      VOXLOOM_ROLLED
-      for (int parameter = Sampled::theta(k); parameter <= Sampled::phi(k); ++parameter) {
-        updateAngle(walk, attenuation, k, parameter);
-      }
+      updateAngle(walk, attenuation, k, Sampled::theta(k));
+      updateAngle(walk, attenuation, k, Sampled::phi(k));
       updateFraction(walk, k);
     }
   }
 
  private:
-  /// The sampled model counts a spread under 1e-5 as none.
+  /// The sampled model counts a spread under this as none.
+  static constexpr float leastSpread = 1e-5F;
+
   VOXLOOM_KERNEL static Attenuation<float> attenuationFor(float diffusivity, float spread) {
-    return Attenuation<float>::withSpread(diffusivity, spread < 1e-5F ? 0 : spread);
+    return Attenuation<float>::withSpread(diffusivity, spread < leastSpread ? 0 : spread);
   }
 
   template <class Visit>
@@ -86,10 +86,19 @@ class Chain {
     }
   }
 
-  [[nodiscard]] VOXLOOM_KERNEL V stickAt(const Attenuation<float>& attenuation, const Vector3<float>& direction,
-                                         int slot) const {
-    const Vector3<V> gradient{gradient_[0][slot], gradient_[1][slot], gradient_[2][slot]};
-    return attenuation(squared(project(gradient, direction)));
+  /// In two passes, since a CPU cannot overlap enough of the long chains from logarithm to power.
+  template <class Weighting>
+  VOXLOOM_KERNEL void attenuate(Row& row, const Attenuation<float>& attenuation, const Weighting& weighting) const {
+    forEachSlot([&](int slot) { row.set(slot, attenuation.log2Of(weighting(slot))); });
+    forEachSlot([&](int slot) { row.set(slot, lanes::fastExp2(row[slot])); });
+  }
+
+  VOXLOOM_KERNEL void attenuateStick(Row& row, const Attenuation<float>& attenuation,
+                                     const Orientation<float>& orientation) const {
+    const Vector3<float> direction = orientation.vector();
+    attenuate(row, attenuation, [&](int slot) {
+      return squared(project(Vector3<V>{gradient_[0][slot], gradient_[1][slot], gradient_[2][slot]}, direction));
+    });
   }
 
   /// In the padding the signal is 0 and every attenuation 1, so once the residual is 0 no increment moves it.
@@ -101,11 +110,10 @@ class Chain {
 
   /// Returns each lane's part of the RSS.
   VOXLOOM_KERNEL V attenuateAll(const Attenuation<float>& attenuation, Compartments& compartments) {
-    forEachSlot([&](int slot) { compartments.ball.set(slot, attenuation(b_[slot])); });
+    attenuate(compartments.ball, attenuation, [&](int slot) { return b_[slot]; });
     VOXLOOM_UNROLL
     for (int k = 0; k < mixture_.fibres; ++k) {
-      const Vector3<float> direction = orientations_[k].vector();
-      forEachSlot([&](int slot) { compartments.sticks[k].set(slot, stickAt(attenuation, direction, slot)); });
+      attenuateStick(compartments.sticks[k], attenuation, orientations_[k]);
     }
     V squares(0);
     forEachSlot([&](int slot) {
@@ -139,12 +147,18 @@ class Chain {
   }
 
   VOXLOOM_KERNEL void updateDiffusivities(Walk& walk, int parameter) {
-    if (!team_.any(walk.allowance(parameter) > 0)) {
-      return;
-    }
     const float diffusivity = parameter == Sampled::diffusivity ? walk.trial(parameter) : diffusivity_;
     const float spread = parameter == Sampled::spread ? walk.trial(parameter) : spread_;
-    const bool accepted = decide(walk, parameter, attenuateAll(attenuationFor(diffusivity, spread), trial_));
+    // On one shell the spread mostly wanders where the likelihood cannot see it, and the prior alone decides.
+    const bool unseen = parameter == Sampled::spread && lanes::max(spread, spread_) < leastSpread;
+    if (unseen && walk.allowance(parameter) > 1) {
+      walk.record(parameter, true);
+      spread_ = spread;
+    }
+    if (!team_.any(!unseen && walk.allowance(parameter) > 0)) {
+      return;
+    }
+    const bool accepted = decide(walk, parameter, attenuateAll(attenuationFor(diffusivity, spread), trial_), !unseen);
     diffusivity_ = accepted ? diffusivity : diffusivity_;
     spread_ = accepted ? spread : spread_;
     kept_.ball.adoptIf(accepted, trial_.ball);
@@ -165,9 +179,8 @@ class Chain {
     const bool isTheta = parameter == Sampled::theta(k);
     const Orientation<float> turned{.theta = isTheta ? angle : orientations_[k].theta,
                                     .phi = isTheta ? orientations_[k].phi : angle};
-    const Vector3<float> direction = turned.vector();
     Row& stick = trial_.sticks[k];
-    forEachSlot([&](int slot) { stick.set(slot, stickAt(attenuation, direction, slot)); });
+    attenuateStick(stick, attenuation, turned);
     const auto change = [&](int slot) { return stick[slot] - kept_.sticks[k][slot]; };
     const bool accepted = tryAdding(walk, parameter, s0_ * mixture_.fractions[k], change);
     kept_.sticks[k].adoptIf(accepted, stick);

@@ -42,21 +42,10 @@ struct Priors {
 };
 
 /// Proposals keeps a row of each of these in the team's scratch memory.
-enum class Quantity : std::uint8_t {
-  Value,
-  Width,
-  Prior,
-  Accepts,
-  Trial,
-  TrialPrior,
-  Sine,
-  Cosine,
-  Allowance,
-  Accepted
-};
+enum class Quantity : std::uint8_t { Value, Width, Prior, Accepts, Trial, TrialPrior, Sine, Cosine, Allowance };
 
 constexpr int scratchOfProposals(int fibres, int width) {
-  return (static_cast<int>(Quantity::Accepted) + 1) * roundUp(Sampled::count(fibres), width);
+  return (static_cast<int>(Quantity::Allowance) + 1) * roundUp(Sampled::count(fibres), width);
 }
 
 template <class Team, class Fibres>
@@ -96,6 +85,7 @@ class Proposals {
   }
 
   VOXLOOM_KERNEL void draw(int jump) {
+    accepted_ = 0;
     forEachSlot([&](int p) {
       const auto uniforms = team_.fromEachLane([&](int lane) { return random_.uniforms(jump, p + lane); });
       const auto isAngle = team_.load(&priors_->isAngle[p]) > 0.F;
@@ -114,7 +104,6 @@ class Proposals {
       put(Sine, p, sine);
       put(Cosine, p, cosine);
       put(Allowance, p, lanes::select(inBounds, allowance, 0.F));
-      put(Accepted, p, V(0));
     });
     team_.sync();
   }
@@ -126,17 +115,14 @@ class Proposals {
   /// The factor by which the RSS may grow; 0 for a value out of bounds.
   [[nodiscard]] VOXLOOM_KERNEL float allowance(int parameter) const { return row(Allowance)[parameter]; }
 
-  VOXLOOM_KERNEL void record(int parameter, bool accepted) {
-    if (accepted && team_.leads()) {
-      row(Accepted)[parameter] = 1;
-    }
-  }
+  VOXLOOM_KERNEL void record(int parameter, bool accepted) { accepted_ |= accepted ? 1U << parameter : 0U; }
 
   /// Ends a jump.
   VOXLOOM_KERNEL void settle() {
     team_.sync();
     forEachSlot([&](int p) {
-      const V accepted = get(Accepted, p);
+      const V accepted = team_.fromEachLane(
+          [&](int lane) { return std::array{((accepted_ >> (p + lane)) & 1U) != 0 ? 1.F : 0.F}; })[0];
       put(Value, p, lanes::select(accepted > 0.F, get(Trial, p), get(Value, p)));
       put(Prior, p, lanes::select(accepted > 0.F, get(TrialPrior, p), get(Prior, p)));
       put(Accepts, p, get(Accepts, p) + accepted);
@@ -190,6 +176,8 @@ class Proposals {
   const Priors* priors_;
   RandomStream random_;
   float sharpness_;
+  /// A bit for each parameter.
+  std::uint32_t accepted_ = 0;
 };
 
 }  // namespace VOXLOOM_BACKEND

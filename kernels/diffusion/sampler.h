@@ -60,6 +60,9 @@ struct SampleChainsOf {
   void operator()(CudaExecutor& executor) const;
 };
 
+/// For CpuExecutor::Lanes::One.
+void sampleWithOneLane(CpuExecutor& executor, const SampleChains& job);
+
 /// Sorts each voxel's fibres by mean fraction, and writes samples and summaries.
 struct WriteSampleMaps {
   Index count;

@@ -97,16 +97,17 @@ void SampleChainsOf<Fibres>::operator()(Backend& executor) const {
   }
 #ifdef __CUDACC__
   if constexpr (Fibres > 0) {
-    if (tryInRegisters<8, 5, 16>(executor, job, fibres) || tryInRegisters<8, 9, 12>(executor, job, fibres) ||
-        tryInRegisters<16, 7, 12>(executor, job, fibres) || tryInRegisters<16, 9, 12>(executor, job, fibres) ||
-        tryInRegisters<32, 7, 12>(executor, job, fibres) || tryInRegisters<32, 9, 12>(executor, job, fibres) ||
-        tryInRegisters<32, 12, 8>(executor, job, fibres) || tryInRegisters<32, 17, 8>(executor, job, fibres)) {
+    if (tryInRegisters<8, 5, 16>(executor, job, fibres) || tryInRegisters<8, 8, 12>(executor, job, fibres) ||
+        tryInRegisters<8, 9, 12>(executor, job, fibres) || tryInRegisters<16, 7, 12>(executor, job, fibres) ||
+        tryInRegisters<16, 9, 12>(executor, job, fibres) || tryInRegisters<16, 13, 8>(executor, job, fibres) ||
+        tryInRegisters<32, 9, 12>(executor, job, fibres) || tryInRegisters<32, 12, 8>(executor, job, fibres) ||
+        tryInRegisters<32, 17, 8>(executor, job, fibres)) {
       return;
     }
   }
 #else
   if (executor.lanes() == CpuExecutor::Lanes::One) {
-    launchChains<TeamShape<float, 32, 16, true>, 0>(executor, job, fibres);
+    sampleWithOneLane(executor, job);
     return;
   }
 #endif

@@ -28,6 +28,8 @@ struct SticksFit {
   T diffusivity;
   T spread;
   T f0;
+  /// For choosing between fits; the highest value if the fractions had to be repaired.
+  T rss;
   bool includesF0;
   /// Largest fraction first.
   std::array<Stick<T>, mostFibres> sticks;
@@ -60,6 +62,17 @@ template <class T>
 struct DropImplausibleF0 {
   Index count;
   SticksFit<T>* fits;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// Replaces each fit by its rival if that has the lower RSS.
+template <class T>
+struct KeepBetterFit {
+  Index count;
+  SticksFit<T>* fits;
+  const SticksFit<T>* rivals;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;

@@ -32,6 +32,17 @@ struct Drop {
   }
 };
 
+template <class T>
+struct KeepBetter {
+  KeepBetterFit<T> job;
+
+  VOXLOOM_KERNEL void operator()(Index item) const {
+    if (job.rivals[item].rss < job.fits[item].rss) {
+      job.fits[item] = job.rivals[item];
+    }
+  }
+};
+
 /// The direction, across a fibre, in which the data hold it least: the widest axis of the inverse Hessian of the RSS
 /// with respect to the fibre's vector.
 template <class T>
@@ -163,6 +174,11 @@ void DropImplausibleF0<T>::operator()(Backend& executor) const {
 }
 
 template <class T>
+void KeepBetterFit<T>::operator()(Backend& executor) const {
+  forEach(executor, count, KeepBetter<T>{*this});
+}
+
+template <class T>
 void WriteSticksMaps<T>::operator()(Backend& executor) const {
   using Shape = TeamShape<double, 8>;
   const ProtocolView<double> view = protocol->view<double>();
@@ -179,6 +195,8 @@ void WriteSticksMaps<T>::operator()(Backend& executor) const {
 
 template void DropImplausibleF0<float>::operator()(Backend&) const;
 template void DropImplausibleF0<double>::operator()(Backend&) const;
+template void KeepBetterFit<float>::operator()(Backend&) const;
+template void KeepBetterFit<double>::operator()(Backend&) const;
 template void WriteSticksMaps<float>::operator()(Backend&) const;
 template void WriteSticksMaps<double>::operator()(Backend&) const;
 

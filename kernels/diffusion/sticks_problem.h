@@ -59,7 +59,7 @@ struct SticksProblem {
     Share f0;
   };
 
-  [[nodiscard]] VOXLOOM_KERNEL Size size() const { return Free::count(fibres); }
+  [[nodiscard]] VOXLOOM_ANYWHERE Size size() const { return Free::count(fibres); }
 
   VOXLOOM_KERNEL static T sign(T x) { return x < 0 ? -1 : 1; }
 

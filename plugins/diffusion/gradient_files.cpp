@@ -20,13 +20,21 @@ struct Line {
   std::string_view text;
 };
 
+/// A spreadsheet's error cell, such as #N/A or #DIV/0!, is a bad value and no comment.
+std::string_view withoutComment(std::string_view line) {
+  const std::size_t hash = std::min(line.find('#'), line.size());
+  const auto begins = [&](std::string_view error) { return line.substr(hash).starts_with(error); };
+  const std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  return std::ranges::any_of(errors, begins) ? line : line.substr(0, hash);
+}
+
 std::vector<Line> linesWithData(std::string_view text) {
   const char newline = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::vector<Line> lines;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find(newline));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const std::string_view data = trim(line.substr(0, line.find('#')));
+    const std::string_view data = trim(withoutComment(line));
     if (data.find_first_not_of(" \t;\",") != std::string_view::npos) {
       lines.push_back({.number = number, .text = data});
     }
@@ -47,11 +55,7 @@ bool hasDecimalCommas(const std::vector<Line>& lines) {
       }
     }
   }
-  const auto looksGrouped = [](std::string_view field) {
-    return field.size() >= 5 && field.size() <= 7 && field[field.size() - 4] == ',' && field[0] >= '1' &&
-           field[0] <= '9';
-  };
-  if (!withCommas.empty() && std::ranges::all_of(withCommas, looksGrouped)) {
+  if (!withCommas.empty() && std::ranges::all_of(withCommas, mayGroupThousands)) {
     throw Error(std::format("in '{}' the comma may mark decimals or thousands; write the numbers without commas",
                             withCommas.front()));
   }

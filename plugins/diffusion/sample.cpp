@@ -4,8 +4,6 @@
 namespace voxloom::diffusion {
 namespace {
 
-enum class Start : std::uint8_t { Usual, Single, Constrained };
-
 struct Params {
   int fibres = 3;
   int model = 2;
@@ -14,7 +12,7 @@ struct Params {
   int jumps = 1250;
   int sampleEvery = 25;
   int adaptEvery = 40;
-  Start start = Start::Usual;
+  SticksModel start = SticksModel::Single;
 
   [[nodiscard]] ChainSettings chain() const {
     if (sampleEvery > jumps) {
@@ -31,10 +29,7 @@ struct Params {
   }
 
   [[nodiscard]] Voxelwise::SticksRecipe recipe() const {
-    const bool constrained = start == Start::Constrained || (start == Start::Usual && model == 1);
-    return {.first = constrained ? SticksModel::Constrained : SticksModel::Single,
-            .thenMulti = model == 2,
-            .fibres = fibres};
+    return {.first = start, .thenMulti = model == 2, .fibres = fibres};
   }
 
   [[nodiscard]] double secondsPerVoxel(Index measurements) const {
@@ -135,9 +130,8 @@ FilterSpec declareSample() {
                  {.minimum = 1, .maximum = longestChain})
       .parameter(&Params::adaptEvery, "adapt-every", "Jumps between adjustments of the step widths",
                  {.minimum = 1, .maximum = longestChain})
-      .choice(&Params::start, "start",
-              "The first least-squares fit; auto is constrained for model 1, and single for model 2",
-              {"auto", "single", "constrained"})
+      .choice(&Params::start, "start", "The least-squares fit from which the chain starts, by way of multi in model 2",
+              {"single", "constrained"})
       .cost([](const Ports& inputs, const Params& params) {
         return voxelsInMask(inputs) * params.secondsPerVoxel(measurementCount(inputs));
       })

@@ -3,6 +3,7 @@
 namespace voxloom::diffusion {
 namespace {
 
+enum class Start : std::uint8_t { Single, Constrained, Both };
 enum class Precision : std::uint8_t { Float, Double };
 
 struct Params {
@@ -10,12 +11,21 @@ struct Params {
   int fibres = 2;
   bool f0 = false;
   bool keepF0 = false;
-  SticksModel start = SticksModel::Constrained;
+  Start start = Start::Both;
   Precision precision = Precision::Float;
 
   [[nodiscard]] bool multi() const { return model == SticksModel::Multi; }
+  [[nodiscard]] bool fromBoth() const { return multi() && start == Start::Both; }
+  [[nodiscard]] Voxelwise::SticksRecipe recipe(SticksModel first) const {
+    return {.first = multi() ? first : model,
+            .thenMulti = multi(),
+            .fibres = fibres,
+            .withF0 = f0,
+            .dropImplausibleF0 = !keepF0};
+  }
   [[nodiscard]] double secondsPerVoxel(Index measurements) const {
-    return sticksSeconds(measurements, fibres) * (multi() ? 2 : 1) * (precision == Precision::Double ? 3 : 1);
+    return sticksSeconds(measurements, fibres) * (multi() ? 3 : 1) * (fromBoth() ? 2 : 1) *
+           (precision == Precision::Double ? 3 : 1);
   }
 };
 
@@ -50,13 +60,13 @@ void fit(Call& call, const Params& params) {
                           .rss = voxels.map<T>("rss"),
                           .bic = voxels.map<T>("bic"),
                           .fanning = voxels.map<T>("fanning")};
-  const Voxelwise::SticksRecipe recipe{.first = params.multi() ? params.start : params.model,
-                                       .thenMulti = params.multi(),
-                                       .fibres = params.fibres,
-                                       .withF0 = params.f0,
-                                       .dropImplausibleF0 = !params.keepF0};
+  const SticksModel first = params.start == Start::Single ? SticksModel::Single : SticksModel::Constrained;
   voxels.forEachBatch<T>(params.secondsPerVoxel(voxels.protocol()->count()), 0, [&](const VoxelBatch<T>& batch) {
-    const Buffer<SticksFit<T>> fits = voxels.fitSticks(batch, recipe);
+    const Buffer<SticksFit<T>> fits = voxels.fitSticks(batch, params.recipe(first));
+    if (params.fromBoth()) {
+      const Buffer<SticksFit<T>> rivals = voxels.fitSticks(batch, params.recipe(SticksModel::Single));
+      call.executor().run(KeepBetterFit<T>{.count = batch.count, .fits = fits.data(), .rivals = rivals.data()});
+    }
     maps.batch = batch;
     maps.fits = fits.data();
     call.executor().run(maps);
@@ -103,7 +113,8 @@ FilterSpec declareSticks() {
                  "Also fit a fraction that does not decay. Where that gives f1 < 0.05, d > 0.007 or f0 > 0.4, the "
                  "voxel is fitted again without, and its f0 is 0")
       .parameter(&Params::keepF0, "keep-f0", "With f0, keep it in every voxel")
-      .choice(&Params::start, "start", "The fit from which multi starts", {"single", "constrained"})
+      .choice(&Params::start, "start", "The fit from which multi starts; both keeps the better result in each voxel",
+              {"single", "constrained", "both"})
       .choice(&Params::precision, "precision", "The precision of the fit and of the outputs", {"float", "double"})
       .cost([](const Ports& inputs, const Params& params) {
         return voxelsInMask(inputs) * params.secondsPerVoxel(measurementCount(inputs));

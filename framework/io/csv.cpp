@@ -1,0 +1,252 @@
+#include "framework/io/csv.h"
+
+#include <algorithm>
+#include <format>
+#include <limits>
+
+#include "framework/data/text.h"
+#include "kernels/core/error.h"
+
+namespace voxloom {
+namespace {
+
+constexpr std::size_t mostBytes = 256 << 20;
+constexpr std::size_t mostCells = 32 << 20;
+
+struct Row {
+  int line = 0;
+  /// Without the empty cells at its end.
+  Table::Texts cells;
+};
+
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator) : text_(text), ends_{separator, '\r', '\n'} {}
+
+  /// The next row that is not empty.
+  std::optional<Row> next() {
+    while (!text_.empty()) {
+      Row row{.line = line_};
+      do {
+        row.cells.push_back(cell());
+      } while (skip(ends_.front()));
+      skip('\r');
+      skip('\n');
+      ++line_;
+      while (!row.cells.empty() && row.cells.back().empty()) {
+        row.cells.pop_back();
+      }
+      if (!row.cells.empty()) {
+        return row;
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  bool skip(char wanted) {
+    const bool found = text_.starts_with(wanted);
+    text_.remove_prefix(found ? 1 : 0);
+    return found;
+  }
+
+  std::string_view takeUpTo(std::size_t end) {
+    const std::string_view taken = text_.substr(0, end);
+    text_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string cell() {
+    takeUpTo(text_.find_first_not_of(' '));
+    std::string quoted;
+    for (bool first = true; skip('"'); first = false) {
+      quoted.append(first ? "" : "\"").append(takeUpTo(text_.find('"')));
+      if (!skip('"')) {
+        throw Error(std::format("a quotation mark on line {} is never closed", line_));
+      }
+    }
+    line_ += static_cast<int>(std::ranges::count(quoted, '\n'));
+    return quoted.append(trim(takeUpTo(text_.find_first_of(ends_))));
+  }
+
+  std::string_view text_;
+  std::string ends_;
+  int line_ = 1;
+};
+
+/// The one that splits most of the first rows. Decimal commas split rows too, so a tie goes against the comma.
+char separatorOf(std::string_view text) {
+  const auto rowsSplitBy = [&](char separator) {
+    int count = 0;
+    try {
+      RowReader reader(text, separator);
+      for (int row = 0; row < 20; ++row) {
+        count += reader.next().value_or(Row{}).cells.size() > 1 ? 1 : 0;
+      }
+    } catch (const Error&) {
+      return count;  // quotation marks may pair up only under the right separator
+    }
+    return count;
+  };
+  const char best = std::ranges::max({'\t', ';', ','}, {}, rowsSplitBy);
+  return rowsSplitBy(best) > 0 ? best : ',';
+}
+
+bool needsApostrophe(std::string_view text) {
+  const std::size_t first = text.find_first_not_of('\'');
+  return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+}
+
+std::string withoutApostrophe(std::string text) {
+  return text.starts_with('\'') && needsApostrophe(text) ? text.substr(1) : std::move(text);
+}
+
+std::string cellFor(const std::string& text) {
+  std::string cell = needsApostrophe(text) ? "'" + text : text;
+  if (cell.find_first_of(",;\t\r\n\"") == std::string::npos && trim(cell) == cell) {
+    return cell;
+  }
+  std::string quoted = "\"";
+  for (const char letter : cell) {
+    quoted.append(letter == '"' ? 2 : 1, letter);
+  }
+  return quoted + '"';
+}
+
+/// An identifier such as 007, or one too long for a double, would not survive as a number.
+bool isIdentifier(std::string_view cell) {
+  constexpr std::size_t exactDigits = 15;
+  return cell.size() > 1 && cell.find_first_not_of("0123456789") == std::string_view::npos &&
+         (cell.starts_with('0') || cell.size() > exactDigits);
+}
+
+std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalCommas) {
+  Table::Numbers numbers;
+  for (std::string cell : cells) {
+    std::ranges::replace(cell, ',', decimalCommas ? '.' : ',');
+    const auto number = cell.empty() || cell == "NA" ? std::numeric_limits<double>::quiet_NaN() : parseNumber(cell);
+    if (!number || isIdentifier(cell)) {
+      return std::nullopt;
+    }
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+/// Commas are decimal if one cannot be a thousands' mark. If all could be, the file is ambiguous.
+bool hasDecimalCommas(std::span<const Row> rows, char separator) {
+  std::string doubtful;
+  for (const Row& row : rows) {
+    for (const std::string& cell : row.cells) {
+      if (cell.find(',') != std::string::npos && numbersIn({cell}, true)) {
+        if (!mayGroupThousands(cell)) {
+          return true;
+        }
+        doubtful = std::format("line {} has '{}'", row.line, cell);
+      }
+    }
+  }
+  if (!doubtful.empty() && separator != ',') {
+    throw Error(doubtful + ", where the comma may mark decimals or thousands; write the numbers without commas");
+  }
+  return false;
+}
+
+/// Rows above the header are titles: they have one cell, where the table has more.
+std::span<Row> fromHeader(std::span<Row> rows) {
+  const auto header = std::ranges::find_if(
+      rows, [](const Row& row) { return row.cells.size() > 1 && !row.cells.front().starts_with("# "); });
+  const bool isData = header != rows.end() && numbersIn(header->cells, true);
+  return header == rows.end() || isData ? rows : std::span(header, rows.end());
+}
+
+Table::Shape shapeOf(const Table& table) {
+  const auto holdsNumbers = [&](std::string_view name) {
+    const Table::Column* column = table.find(name);
+    return column != nullptr && std::holds_alternative<Table::Numbers>(column->cells);
+  };
+  if (!holdsNumbers("x") || !holdsNumbers("y")) {
+    return Table::Shape::None;
+  }
+  return holdsNumbers("ring") ? Table::Shape::Polygons : Table::Shape::Points;
+}
+
+FileFormat formatOf(std::string name, std::string ending, char separator) {
+  return {.name = std::move(name),
+          .type = std::string(Table::typeName),
+          .endings = {std::move(ending)},
+          .takesAnyName = true,
+          .read = [](const auto& path, const Warn&) { return share(parseCsv(readTextFile(path, mostBytes))); },
+          .write = [separator](
+                       const Data& data, const auto& path,
+                       const Warn&) { writeTextFile(path, formatCsv(static_cast<const Table&>(data), separator)); }};
+}
+
+}  // namespace
+
+Table::Column columnOf(std::string name, Table::Texts cells, bool decimalCommas) {
+  if (std::optional<Table::Numbers> numbers = numbersIn(cells, decimalCommas)) {
+    return {.name = std::move(name), .cells = std::move(*numbers)};
+  }
+  return {.name = std::move(name), .cells = std::move(cells)};
+}
+
+Table parseCsv(std::string_view text, std::optional<Table::Shape> shape) {
+  if (!isUtf8(text)) {
+    throw Error("it is not UTF-8 text; save it as \"CSV UTF-8\"");
+  }
+  const char separator = separatorOf(text);
+  std::vector<Row> all;
+  RowReader reader(text, separator);
+  while (std::optional<Row> row = reader.next()) {
+    all.push_back(std::move(*row));
+  }
+  const std::span<Row> rows = fromHeader(all);
+  if (rows.empty() || numbersIn(rows.front().cells, true)) {
+    throw Error("it has no header; put the columns' names in its first row");
+  }
+  const Table::Texts& names = rows.front().cells;
+  const std::span<Row> body = rows.subspan(1);
+  if (names.size() * body.size() > mostCells) {
+    throw Error(std::format("it has more than the limit of {} cells", mostCells));
+  }
+  const bool decimalCommas = hasDecimalCommas(body, separator);
+  std::vector<Table::Texts> cells(names.size());
+  for (Row& row : body) {
+    if (row.cells.size() > names.size()) {
+      throw Error(std::format("line {} has {} cells, but the header on line {} names {}", row.line, row.cells.size(),
+                              rows.front().line, names.size()));
+    }
+    row.cells.resize(names.size());
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      cells[column].push_back(std::move(row.cells[column]));
+    }
+  }
+  std::vector<Table::Column> columns;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    columns.push_back(columnOf(withoutApostrophe(names[column]), std::move(cells[column]), decimalCommas));
+    if (auto* texts = std::get_if<Table::Texts>(&columns.back().cells)) {
+      std::ranges::transform(*texts, texts->begin(), withoutApostrophe);
+    }
+  }
+  const Table plain(std::move(columns));
+  return Table(plain.columns(), shape.value_or(shapeOf(plain)));
+}
+
+std::string formatCsv(const Table& table, char separator) {
+  const std::string between(1, separator);
+  std::string text = join(table.columns(), between, [](const auto& column) { return cellFor(column.name); }) + '\n';
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    text += join(table.columns(), between, [&](const Table::Column& column) {
+      const auto* numbers = std::get_if<Table::Numbers>(&column.cells);
+      // NaN is spelled out, since a row of empty cells would be skipped.
+      return numbers != nullptr ? numberText(numbers->at(row)) : cellFor(column.text(row));
+    });
+    text += '\n';
+  }
+  return text;
+}
+
+std::vector<FileFormat> csvFormats() { return {formatOf("CSV", ".csv", ','), formatOf("TSV", ".tsv", '\t')}; }
+
+}  // namespace voxloom

@@ -1,0 +1,114 @@
+#include "tests/contract/routes.h"
+
+#include "framework/filter/declare.h"
+#include "framework/filter/execute.h"
+#include "framework/io/formats.h"
+#include "framework/plugin/loader.h"
+
+namespace voxloom::test {
+namespace {
+
+Ports& givenToGraph() {
+  static Ports given;
+  return given;
+}
+
+FilterSpec declareGiven() {
+  struct Params {
+    std::string port;
+  };
+  return Filter<Params>("contract.given", "Data from the test")
+      .output({.name = "output", .type = std::string(anyType)})
+      .parameter(&Params::port, "port", "")
+      .hostOnly()
+      .run([](Call& call, const Params& params) { call.setOutput("output", givenToGraph().at(params.port)); });
+}
+
+}  // namespace
+
+const Registry& contractRegistry() {
+  static const Registry* const registry = [] {
+    auto* filled = new Registry;
+    filled->add("io", ioPlugin(*filled));
+    filled->add("contract", {.filters = {declareGiven()}});
+    loadPlugins(*filled, pluginFolders());
+    return filled;
+  }();
+  return *registry;
+}
+
+Case::Case(const FilterSpec& filter, const Vector3<Index>& size) : filter_(filter) {
+  if (filter.example) {
+    Example example = filter.example(size);
+    inputs = std::move(example.inputs);
+    parameters = std::move(example.parameters);
+  }
+  const ImageInfo grid{
+      .axes = size[2] > 1 ? 3 : 2, .size = {size[0], size[1], size[2], 1}, .geometry = {.spacing = {1, 0.75, 2}}};
+  for (const InputPort& port : filter.inputs) {
+    if (!inputs.contains(port.name) && (port.type == Image::typeName || port.type == anyType)) {
+      std::vector<double> values = valuesOf(noise(grid, inputs.size()));
+      std::ranges::for_each(values, [&](double& value) { value -= port.isMask ? 0.3 : 0; });
+      inputs[port.name] = share(imageOf(grid, values));
+    }
+  }
+  for (const ParameterSpec& parameter : filter.parameters) {
+    if (parameter.isPath() && !parameters.contains(parameter.name)) {
+      const fs::path file = folder_ / (parameter.name + ".nrrd");
+      parameters[parameter.name] = file.string();
+      if (parameter.kind == ParameterSpec::Kind::InputPath) {
+        save(noise(grid), file);
+      }
+    }
+  }
+}
+
+PortNames Case::allOutputs() const {
+  PortNames names;
+  for (const OutputPort& port : filter_.outputs) {
+    names.insert(port.name);
+  }
+  return names;
+}
+
+Ports Case::withFilesWritten(Ports outputs) const {
+  for (const ParameterSpec& parameter : filter_.parameters) {
+    if (parameter.kind == ParameterSpec::Kind::OutputPath) {
+      outputs[parameter.name] = load(toText(parameters.at(parameter.name)));
+    }
+  }
+  return outputs;
+}
+
+Ports Case::direct(Executor& executor) const {
+  Observer observer;
+  return withFilesWritten(execute(filter_, inputs, parameters, allOutputs(),
+                                  {.executor = executor, .observer = observer, .overwrite = true}));
+}
+
+Ports Case::inRegion(Executor& executor, const Region& region) const {
+  Observer observer;
+  return executeRegion(filter_, inputs, parameters, allOutputs(), {.executor = executor, .observer = observer}, region);
+}
+
+Ports Case::throughGraph(Engine& engine, Device device, RunObserver& observer) const {
+  givenToGraph() = inputs;
+  Pipeline pipeline;
+  Node node{.name = "subject", .filter = filter_.id, .parameters = parameters};
+  for (const auto& [port, data] : inputs) {
+    pipeline.nodes.push_back({.name = port, .filter = "contract.given", .parameters = {{"port", port}}});
+    node.inputs[port] = {.node = port, .name = "output"};
+  }
+  pipeline.nodes.push_back(node);
+  Goal goal{.overwrite = true};
+  for (const std::string& port : allOutputs()) {
+    goal.outputs.push_back({.node = node.name, .name = port});
+  }
+  Ports outputs;
+  for (const auto& [address, data] : engine.run(pipeline, goal, {.device = device}, observer)) {
+    outputs[address.name] = data;
+  }
+  return withFilesWritten(outputs);
+}
+
+}  // namespace voxloom::test

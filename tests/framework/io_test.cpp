@@ -1,0 +1,214 @@
+#include <nifti1_io.h>
+#include <zlib.h>
+
+#include <cstring>
+
+#include "framework/data/text.h"
+#include "framework/host.h"
+#include "framework/io/files.h"
+#include "tests/support/support.h"
+
+namespace voxloom::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// Oblique and left-handed.
+ImageInfo obliqueVolume() {
+  return {.axes = 3,
+          .size = {7, 5, 3, 1},
+          .geometry = {.spacing = {0.5, 1.25, 3},
+                       .origin = {10, -20, 30},
+                       .direction = {{{0.6, 0.8, 0}, {0.8, -0.6, 0}, {0, 0, 1}}},
+                       .unit = "mm",
+                       .located = true}};
+}
+
+class Files : public testing::Test {
+ protected:
+  /// A NIfTI file of the image, with its header and bytes changed.
+  fs::path editedNifti(const Image& image, const std::function<void(nifti_1_header&, std::string&)>& edit) {
+    save(image, folder / "plain.nii");
+    std::string bytes = contentsOf(folder / "plain.nii");
+    nifti_1_header header{};
+    std::memcpy(&header, bytes.data(), sizeof header);
+    edit(header, bytes);
+    std::memcpy(bytes.data(), &header, sizeof header);
+    return folder.write("edited.nii", bytes);
+  }
+
+  static std::string warningsOnReading(const fs::path& file) {
+    std::string warnings;
+    readData(defaultRegistry(), file, anyType, [&](const std::string& warning) { warnings += warning; });
+    return warnings;
+  }
+
+  TemporaryFolder folder;
+};
+
+TEST_F(Files, ScientificFormatsKeepValuesAndGeometry) {
+  for (const char* name : {"a.nii", "a.nii.gz", "A.NII.GZ", "a.nrrd", "a.nhdr", "a.mha", "b.mhd", "Größe.NRRD"}) {
+    for (const PixelType type : {PixelType::UInt8, PixelType::Int8, PixelType::Int16, PixelType::UInt32,
+                                 PixelType::Int64, PixelType::Float64}) {
+      for (const auto& [components, volumes] : {std::pair{1, 1}, {1, 4}, {3, 1}, {2, 3}}) {
+        SCOPED_TRACE(testing::Message() << name << " " << nameOf(type) << " " << components << " " << volumes);
+        ImageInfo info = obliqueVolume().map(type, volumes);
+        info.components = components;
+        const Image image = noise(info);
+        EXPECT_EQ(save(image, folder / name), "");
+        const Image back = loadImage(folder / name);
+        ASSERT_TRUE(sameBytes(back, image));
+        ASSERT_TRUE(back.info().geometry.located);
+        ASSERT_EQ(gridMismatch(back.info(), info), std::nullopt);
+      }
+    }
+  }
+}
+
+TEST_F(Files, NanAndInfinitySurvive) {
+  const Image image = imageOf({.size = {2, 2, 1, 1}}, {NAN, INFINITY, -INFINITY, 1});
+  for (const char* name : {"a.nii.gz", "a.nrrd", "a.mha", "a.tif", "a.vtk", "a.mrc"}) {
+    save(image, folder / name);
+    EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / name)), valuesOf(image)), 0) << name;
+  }
+}
+
+TEST_F(Files, AFileCutShortIsAnError) {
+  for (const char* name :
+       {"a.nii", "a.nii.gz", "a.nrrd", "a.mha", "a.png", "a.tif", "a.jpg", "a.bmp", "a.vtk", "a.mrc"}) {
+    save(noise({.type = PixelType::UInt8, .size = {200, 200, 1, 1}}), folder / name);
+    fs::resize_file(folder / name, fs::file_size(folder / name) * 2 / 3);
+    EXPECT_ERROR(load(folder / name), name) << name;
+    fs::resize_file(folder / name, 0);
+    EXPECT_ERROR(load(folder / name), name) << name;
+  }
+}
+
+TEST_F(Files, DamagedCompressedDataAreAnError) {
+  save(noise(obliqueVolume()), folder / "a.nii.gz");
+  std::string bytes = contentsOf(folder / "a.nii.gz");
+  bytes[bytes.size() - 6] ^= 1;  // in the checksum
+  EXPECT_ERROR(load(folder.write("a.nii.gz", bytes)), "damaged");
+}
+
+TEST_F(Files, AHeaderThatClaimsTerabytesIsRefused) {
+  const auto inflate = [](nifti_1_header& header, std::string&) {
+    header.dim[1] = header.dim[2] = header.dim[3] = 30000;
+  };
+  EXPECT_ERROR(load(editedNifti(noise(obliqueVolume()), inflate)), "cut short");
+}
+
+TEST_F(Files, PlainZlibReadsOurGzipAsOneStreamAndWeReadItsMembers) {
+  const Image image = noise({.axes = 3, .size = {200, 200, 21, 1}});
+  save(image, folder / "a.nii");
+  save(image, folder / "a.nii.gz");
+  const std::string plain = contentsOf(folder / "a.nii");
+  std::string compressed = contentsOf(folder / "a.nii.gz");
+  std::string inflated(plain.size(), 0);
+  z_stream stream{.next_in = reinterpret_cast<Bytef*>(compressed.data()),
+                  .avail_in = static_cast<uInt>(compressed.size())};
+  stream.next_out = reinterpret_cast<Bytef*>(inflated.data());
+  stream.avail_out = inflated.size();
+  ASSERT_EQ(inflateInit2(&stream, 16 + MAX_WBITS), Z_OK);
+  EXPECT_EQ(inflate(&stream, Z_FINISH), Z_STREAM_END);
+  inflateEnd(&stream);
+  EXPECT_TRUE(inflated == plain);
+
+  ASSERT_EQ(shell(folder.path(), "{ head -c 1001 a.nii | gzip; tail -c +1002 a.nii | gzip; } >members.nii.gz").status,
+            0);
+  EXPECT_TRUE(sameBytes(loadImage(folder / "members.nii.gz"), image));
+}
+
+TEST_F(Files, NiftiScalingAndByteOrderAreApplied) {
+  const Image image = imageOf({.type = PixelType::Int16, .size = {2, 1, 1, 1}}, {258, -3});
+  const fs::path file = editedNifti(image, [](nifti_1_header& header, std::string& bytes) {
+    header.scl_slope = 0.5;
+    header.scl_inter = 1;
+    swap_nifti_header(&header, 1);
+    nifti_swap_2bytes(2, &bytes[352]);
+  });
+  EXPECT_THAT(valuesOf(loadImage(file)), ElementsAre(130, -0.5));
+}
+
+TEST_F(Files, ANiftiPairReadsByEitherName) {
+  const Image image = noise(obliqueVolume());
+  const std::string bytes = contentsOf(editedNifti(image, [](nifti_1_header& header, std::string&) {
+    header.magic[1] = 'i';
+    header.vox_offset = 0;
+  }));
+  EXPECT_ERROR(load(folder.write("pair.hdr", bytes.substr(0, 348))), "pair.img, is missing");
+  EXPECT_TRUE(sameBytes(loadImage(folder.write("pair.img", bytes.substr(352))), image));
+  EXPECT_TRUE(sameBytes(loadImage(folder / "pair.hdr"), image));
+}
+
+TEST_F(Files, OddNiftiGeometryOpensWithAWarning) {
+  const Image image = noise(obliqueVolume());
+  EXPECT_EQ(warningsOnReading(editedNifti(image, [](nifti_1_header&, std::string&) {})), "");
+  EXPECT_THAT(
+      warningsOnReading(editedNifti(image, [](nifti_1_header& header, std::string&) { header.srow_x[2] += 0.003F; })),
+      HasSubstr("sheared"));
+  EXPECT_THAT(
+      warningsOnReading(editedNifti(image, [](nifti_1_header& header, std::string&) { header.qoffset_x += 5; })),
+      HasSubstr("disagree"));
+  const Image byQform =
+      loadImage(editedNifti(image, [](nifti_1_header& header, std::string&) { header.sform_code = 0; }));
+  EXPECT_EQ(gridMismatch(byQform.info(), image.info()), std::nullopt);
+}
+
+TEST_F(Files, AMapKeepsItsSourcesQformAndSformButNotItsDescription) {
+  const fs::path source = editedNifti(noise(obliqueVolume()), [](nifti_1_header& header, std::string&) {
+    header.qoffset_x += 0.125F;
+    header.sform_code = NIFTI_XFORM_MNI_152;
+    std::ranges::copy("Doe, Jane", std::begin(header.descrip));
+  });
+  save(noise(loadImage(source).info().map(PixelType::UInt8, 3)), folder / "map.nii");
+  const auto forms = [](const fs::path& file) { return contentsOf(file).substr(252, 76); };
+  EXPECT_EQ(forms(folder / "map.nii"), forms(source));
+  EXPECT_THAT(contentsOf(folder / "map.nii"), testing::Not(HasSubstr("Doe")));
+}
+
+TEST_F(Files, PicturesKeepWholeNumbersAndHavePixelsOfOne) {
+  for (const char* name : {"a.png", "a.tif", "a.bmp"}) {
+    for (const int components : {1, 3}) {
+      const Image image = noise({.type = PixelType::UInt8, .components = components, .size = {9, 4, 1, 1}});
+      EXPECT_EQ(save(image, folder / name), "");
+      EXPECT_TRUE(sameBytes(loadImage(folder / name), image)) << name << components;
+      EXPECT_EQ(loadImage(folder / name).info().geometry, Geometry{});
+    }
+  }
+}
+
+TEST_F(Files, ALossySaveSaysWhatItLostAndNeverDropsSlices) {
+  ImageInfo info{.size = {3, 1, 1, 1}};
+  EXPECT_THAT(save(imageOf(info, {-1, 0.5, 1}), folder / "a.png"), HasSubstr("0 for -1 and 255 for 1"));
+  EXPECT_THAT(valuesOf(loadImage(folder / "a.png")), ElementsAre(0, 191, 255));
+  info.range = {0, 1};
+  save(imageOf(info, {0.2, 0.4, 2}), folder / "a.png");
+  EXPECT_THAT(valuesOf(loadImage(folder / "a.png")), ElementsAre(51, 102, 255));
+  EXPECT_THAT(save(noise(obliqueVolume()), folder / "a.tif"), HasSubstr("keeps no spacing"));
+  EXPECT_ERROR(save(noise(obliqueVolume()), folder / "a.png"), "PNG cannot hold 7 x 5 x 3");
+  EXPECT_ERROR(save(noise({.components = 2, .size = {3, 3, 1, 1}}), folder / "a.jpg"), "JPEG cannot hold");
+  EXPECT_ERROR(save(noise({.size = {40000, 1, 1, 1}}), folder / "a.nii"), "at most 32767");
+}
+
+TEST_F(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
+  const fs::path file = folder.write("a.nii", "old");
+  const auto failing = [](const fs::path& staged) {
+    writeTextFile(staged, "half");
+    throw Error("disk full");
+  };
+  EXPECT_ERROR(writeWhole(file, true, failing), "a.nii: disk full");
+  EXPECT_EQ(contentsOf(file), "old");
+  EXPECT_THAT(folder.names(), ElementsAre("a.nii"));
+}
+
+TEST_F(Files, ADataFileBesideAHeaderIsNotReplacedUnasked) {
+  folder.write("a.raw", "someone's");
+  EXPECT_ERROR(writeData(defaultRegistry(), noise(obliqueVolume()), folder / "a.mhd", false, {}),
+               "a.raw exists already");
+  EXPECT_THAT(folder.names(), ElementsAre("a.raw"));
+}
+
+}  // namespace
+}  // namespace voxloom::test
