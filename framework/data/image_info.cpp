@@ -6,6 +6,16 @@
 
 namespace voxloom {
 
+Region Region::ofBox(const std::vector<double>& corners) {
+  const std::size_t axes = corners.size() / 2;
+  Region region{.size = {0, 0, Index{1} << 40}};
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    region.start.at(axis) = static_cast<Index>(corners[axis]);
+    region.size.at(axis) = static_cast<Index>(corners[axes + axis] - corners[axis]);
+  }
+  return region;
+}
+
 Region Region::grownBy(const Vector3<Index>& margin) const {
   Region grown = *this;
   for (int axis = 0; axis < 3; ++axis) {
@@ -40,6 +50,16 @@ Vector3<double> Geometry::worldOf(const Vector3<Index>& index) const {
   }
   const Vector3<double> offset = multiply(direction, scaled);
   return {origin[0] + offset[0], origin[1] + offset[1], origin[2] + offset[2]};
+}
+
+Matrix3<double> Geometry::fibresToWorld() const {
+  Matrix3<double> matrix = direction;
+  if (determinant(matrix) > 0) {
+    for (Vector3<double>& row : matrix) {
+      row[0] = -row[0];
+    }
+  }
+  return matrix;
 }
 
 std::string ImageInfo::sizeText() const {

@@ -3,9 +3,12 @@
 #include <any>
 #include <array>
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "kernels/core/pixel_type.h"
 #include "kernels/core/vector3.h"
@@ -16,6 +19,9 @@ namespace voxloom {
 struct Region {
   Vector3<Index> start{};
   Vector3<Index> size{};
+
+  /// From x0, y0, [z0,] x1, y1[, z1]. Without z it takes in every slice.
+  static Region ofBox(const std::vector<double>& corners);
 
   [[nodiscard]] Region grownBy(const Vector3<Index>& margin) const;
   [[nodiscard]] Region within(const Region& bounds) const;
@@ -40,6 +46,9 @@ struct Geometry {
 
   [[nodiscard]] Vector3<double> worldOf(const Vector3<Index>& index) const;
 
+  /// Turns the vectors of a Display::FibreDirections image into the world's frame.
+  [[nodiscard]] Matrix3<double> fibresToWorld() const;
+
   bool operator==(const Geometry&) const = default;
 };
 
@@ -53,6 +62,15 @@ enum class Display : std::uint8_t {
   Colour,
   /// Three volumes for each axis without a sign, along the voxel axes, x negated if the grid is right-handed.
   FibreDirections,
+  /// An arrow at each pixel, in two or three components or volumes, along the voxel axes.
+  Vectors,
+};
+
+/// Coordinates on the sky or on a map, which the plugin that read the image works out.
+struct Chart {
+  /// Such as a right ascension and a declination, for a position in the image's world.
+  std::function<std::string(const Vector3<double>& world)> describe;
+  bool firstRowAtBottom = false;
 };
 
 /// Everything about an image but its pixels, which lie in memory as [volume][z][y][x][component].
@@ -68,6 +86,8 @@ struct ImageInfo {
   Display display = Display::Intensity;
   /// The values' natural limits, if they have any.
   std::optional<std::array<double, 2>> range;
+  /// Null for anatomy and for plain pictures.
+  std::shared_ptr<const Chart> chart;
   /// The file whose volumes these are, for finding files that belong to it. A filter that reorders axes or volumes
   /// must clear it.
   std::filesystem::path source;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <variant>
 #include <vector>
@@ -36,6 +37,8 @@ class Table : public DataOf<Table> {
     /// Closed rings, in pixel corners: pixel 0 spans 0 to 1. A ring ends where `object` or `ring` changes.
     Polygons,
   };
+
+  static constexpr std::array shapeNames{"none", "points", "lines", "polygons"};
 
   /// Throws if two columns share a name or differ in length.
   explicit Table(std::vector<Column> columns, Shape shape = Shape::None);

@@ -73,6 +73,16 @@ class Filter {
                });
   }
 
+  /// Pixels of the first input, which a viewer lets the user draw. It may stay unset, and may reach outside the image.
+  Filter& box(std::optional<Region> Params::* member, std::string name, std::string help) {
+    return add({.name = std::move(name), .help = std::move(help), .kind = ParameterSpec::Kind::Box, .optional = true},
+               [member](Params& params, const Value& value) {
+                 if (const auto* corners = std::get_if<std::vector<double>>(&value)) {
+                   params.*member = Region::ofBox(*corners);
+                 }
+               });
+  }
+
   /// A file that the filter reads or writes. In a pipeline it is relative to the pipeline's file.
   Filter& path(std::filesystem::path Params::* member, std::string name, std::string help, ParameterSpec::Kind kind) {
     return add({.name = std::move(name), .help = std::move(help), .kind = kind},

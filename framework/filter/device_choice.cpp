@@ -29,27 +29,37 @@ DeviceRequest parseDevice(std::string_view text) {
   throw UsageError(std::format("the device is '{}', but must be auto, cpu, cuda or cuda:N", text));
 }
 
+double expectedSeconds(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters) {
+  if (filter.cost) {
+    return filter.cost(inputs, filter.resolve(parameters));
+  }
+  double values = 0;
+  for (const auto& [name, data] : inputs) {
+    if (const auto* image = dataAs<Image>(data)) {
+      values += static_cast<double>(image->info().values());
+    }
+  }
+  return values * usualSecondsPerValue;
+}
+
 DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const Ports& inputs,
                           const Parameters& parameters, int cpuThreads) {
   if (filter.hostOnly || request) {
     return {.device = filter.hostOnly ? Device::cpu() : *request};
   }
-  double values = 0;
   double bytes = 0;
   for (const auto& [name, data] : inputs) {
     if (const auto* image = dataAs<Image>(data)) {
       if (image->isOn(Device::cuda())) {
         return {.device = Device::cuda(), .reason = "its input is there"};
       }
-      values += static_cast<double>(image->info().values());
       bytes += static_cast<double>(image->info().bytes());
     }
   }
-  const double onOneCore =
-      filter.cost ? filter.cost(inputs, filter.resolve(parameters)) : values * usualSecondsPerValue;
+
   const double overhead =
       (Executor::cudaIsStarted() ? secondsToLaunch : secondsToStartCuda) + bytes * secondsPerByteThereAndBack;
-  if (onOneCore / cpuThreads < overhead) {
+  if (expectedSeconds(filter, inputs, parameters) / cpuThreads < overhead) {
     return {.device = Device::cpu(), .reason = "too little work for a GPU"};
   }
   if (surveyGpus().gpus.empty()) {

@@ -19,6 +19,9 @@ struct DeviceChoice {
   std::string reason;
 };
 
+/// Roughly, on one core.
+double expectedSeconds(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters);
+
 /// Left to choose, it takes the GPU when there is one and the work repays starting it and moving the data.
 DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const Ports& inputs,
                           const Parameters& parameters, int cpuThreads);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "framework/data/table.h"
 #include "framework/filter/parameter.h"
 #include "framework/filter/ports.h"
 
@@ -26,6 +27,8 @@ struct InputPort {
   std::optional<PixelType> pixelType;
   /// If nothing is given, it is read from beside the file of this other input.
   std::string beside;
+  /// For a table of points or outlines on the first input, which a viewer then lets the user draw.
+  Table::Shape shape = Table::Shape::None;
 };
 
 /// How an output of the GPU compares with that of the CPU.
@@ -54,6 +57,10 @@ struct OutputPort {
   std::string help;
   std::string type{Image::typeName};
   Agreement agreement;
+  /// It is a model's prediction of this input, and viewers plot the two together.
+  std::string fits;
+  /// For fibre directions: the output with a volume for each fibre, from 0 to 1, by which viewers size them.
+  std::string weights;
   /// For an image: what it will be. The input images may have no pixels yet.
   Query<ImageInfo> shape;
 };

@@ -35,6 +35,17 @@ Value parseList(std::string_view text, const Limits& limits) {
   return numbers.size() >= limits.fewest && numbers.size() <= limits.most ? Value(numbers) : Value();
 }
 
+Value parseBox(std::string_view text) {
+  constexpr double farthest = 1e12;
+  const Value list = parseList(text, {.minimum = -farthest, .maximum = farthest, .wholeNumbers = true});
+  const auto* corners = std::get_if<std::vector<double>>(&list);
+  if (corners == nullptr || (corners->size() != 4 && corners->size() != 6)) {
+    return {};
+  }
+  const auto second = corners->begin() + std::ssize(*corners) / 2;
+  return std::equal(corners->begin(), second, second, std::less()) ? list : Value();
+}
+
 /// Unset if the text is not acceptable.
 Value parse(const ParameterSpec& spec, const std::string& text) {
   const std::string word = lowerCase(trim(text));
@@ -52,6 +63,8 @@ Value parse(const ParameterSpec& spec, const std::string& text) {
       return {};
     case Kind::List:
       return parseList(text, spec.limits);
+    case Kind::Box:
+      return parseBox(text);
     case Kind::Choice: {
       const auto choice = std::ranges::find(spec.choices, word, lowerCase);
       return choice == spec.choices.end() ? Value() : Value(*choice);
@@ -102,6 +115,8 @@ std::string ParameterSpec::accepts() const {
                          limits.fewest == limits.most ? std::to_string(limits.most)
                                                       : std::format("{} to {}", limits.fewest, limits.most),
                          limits.wholeNumbers ? "whole " : "", limitsText(limits));
+    case Kind::Box:
+      return "x0,y0,x1,y1 or x0,y0,z0,x1,y1,z1 in whole pixels, the second corner beyond the first and left out";
     case Kind::Choice:
       return "one of " + join(choices, ", ");
     case Kind::InputPath:

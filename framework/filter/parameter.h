@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -25,10 +26,14 @@ struct Limits {
   std::size_t fewest = 1;
   std::size_t most = 1000;
   bool wholeNumbers = false;
+  /// What a slider should span, where the limits are too wide for one.
+  std::optional<std::array<double, 2>> usual;
+  /// It is a value of this input's pixels, so a slider spans those.
+  std::string valueOf;
 };
 
 struct ParameterSpec {
-  enum class Kind : std::uint8_t { Flag, Integer, Real, List, Choice, Text, InputPath, OutputPath };
+  enum class Kind : std::uint8_t { Flag, Integer, Real, List, Box, Choice, Text, InputPath, OutputPath };
 
   std::string name;
   std::string help;

@@ -30,6 +30,19 @@ std::string stampsOfFilesRead(const Step& step) {
   return stamps;
 }
 
+PortNames smallOutputs(const Step& step, const Ports& inputs) {
+  constexpr Index fewVolumes = 12;
+  constexpr std::size_t fewBytes = 64 << 20;
+  PortNames names;
+  for (const OutputPort& port : step.filter->outputs) {
+    const ImageInfo shape = port.shape ? port.shape(inputs, step.parameters) : ImageInfo();
+    if (shape.volumes() <= fewVolumes || shape.bytes() <= fewBytes) {
+      names.insert(port.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 class Engine::Run {
@@ -44,7 +57,7 @@ class Engine::Run {
 
   std::map<Address, DataPtr> through(const std::vector<Step>& steps) {
     for (const Step& step : steps) {
-      for (const auto& [port, source] : step.node->inputs) {
+      for (const auto& [port, source] : step.inputs) {
         ++usesLeft_[source];
       }
     }
@@ -96,7 +109,7 @@ class Engine::Run {
 
   Ports inputsOf(const Step& step) {
     Ports inputs;
-    for (const auto& [port, source] : step.node->inputs) {
+    for (const auto& [port, source] : step.inputs) {
       inputs[port] = take(source);
       step.filter->requireAccepts(port, inputs[port]->type());
     }
@@ -117,37 +130,53 @@ class Engine::Run {
                 .fileStamps = stampsOfFilesRead(step),
                 .seed = settings_.seed,
                 .device = step.filter->hostOnly ? DeviceRequest() : settings_.device};
-    PortNames wanted = step.wanted;
-    Ports kept;
-    if (const auto memo = engine_.memos_.find(step.node->name); memo != engine_.memos_.end()) {
-      if (memo->second.cause == cause) {
-        // What is already there keeps its identity, so that the nodes it feeds stay current too.
-        kept = memo->second.outputs;
-        std::erase_if(wanted, [&](const std::string& port) { return kept.contains(port); });
-        if (wanted.empty()) {
-          return kept;
-        }
-      } else {
-        engine_.memos_.erase(memo);
-      }
+    if (goal_.part && std::ranges::count(goal_.outputs, step.node->name, &Address::node) > 0) {
+      return compute(step, cause.inputs, step.wanted, goal_.part);
     }
-    kept.merge(compute(step, cause.inputs, wanted));
+    // What is already there keeps its identity, so that the nodes it feeds stay current too.
+    Ports kept = keptFor(step.node->name, cause);
+    PortNames wanted = step.wanted;
+    std::erase_if(wanted, [&](const std::string& port) { return kept.contains(port); });
+    if (kept.empty() || !wanted.empty()) {
+      kept.merge(compute(step, cause.inputs, wanted, std::nullopt));
+    }
     if (settings_.memoise && !kept.empty()) {
       engine_.memos_[step.node->name] = {.cause = std::move(cause), .outputs = kept};
     }
     return kept;
   }
 
-  Ports compute(const Step& step, const Ports& inputs, const PortNames& wanted) {
-    checkInputs(*step.filter, inputs);
-    const DeviceChoice choice = chooseDevice(settings_.device, *step.filter, inputs, step.parameters, cpu_.threads());
+  [[nodiscard]] Ports keptFor(const std::string& node, const Cause& cause) const {
+    const auto fits = [&](const auto& memo) { return memo.second.cause == cause; };
+    auto memo = engine_.memos_.find(node);
+    if (memo == engine_.memos_.end() || !fits(*memo)) {
+      memo = std::ranges::find_if(engine_.memos_, fits);
+    }
+    return memo == engine_.memos_.end() ? Ports() : memo->second.outputs;
+  }
+
+  Ports compute(const Step& step, const Ports& inputs, PortNames wanted, const std::optional<Region>& part) {
+    const FilterSpec& filter = *step.filter;
+    checkInputs(filter, inputs);
+    if (part && !filter.halo) {
+      throw UsageError("it needs whole images, so it cannot run on a part");
+    }
+    const DeviceChoice choice = chooseDevice(settings_.device, filter, inputs, step.parameters, cpu_.threads());
     const Context context{.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu_,
                           .observer = observer_,
                           .seed = settings_.seed,
                           .overwrite = goal_.overwrite};
+    if (!part) {
+      const double seconds = expectedSeconds(filter, inputs, step.parameters) / context.executor.coreEquivalents();
+      observer_.onNodeDue(step, seconds);
+      if (seconds > settings_.generousAfterSeconds.value_or(seconds)) {
+        wanted.merge(smallOutputs(step, inputs));
+      }
+    }
     observer_.onNodeStart(step, choice);
     const auto start = std::chrono::steady_clock::now();
-    Ports outputs = execute(*step.filter, inputs, step.parameters, wanted, context);
+    Ports outputs = part ? executeRegion(filter, inputs, step.parameters, wanted, context, *part)
+                         : execute(filter, inputs, step.parameters, wanted, context);
     observer_.onNodeDone(step, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     return outputs;
   }
@@ -165,9 +194,21 @@ class Engine::Run {
 std::map<Address, DataPtr> Engine::run(const Pipeline& pipeline, const Goal& goal, const RunSettings& settings,
                                        RunObserver& observer) {
   const std::vector<Step> steps = plan(registry_, pipeline, goal);
+  Goal actual = goal;
+  for (Address& output : actual.outputs) {
+    output = pastBypasses(registry_, pipeline, output);
+  }
+  const std::map<Address, DataPtr> made = Run(*this, actual, settings, observer).through(steps);
+  std::map<Address, DataPtr> results;
+  for (std::size_t i = 0; i < goal.outputs.size(); ++i) {
+    results[goal.outputs[i]] = made.at(actual.outputs[i]);
+  }
+  return results;
+}
+
+void Engine::forgetAllBut(const Pipeline& pipeline) {
   std::erase_if(memos_,
                 [&](const auto& memo) { return std::ranges::count(pipeline.nodes, memo.first, &Node::name) == 0; });
-  return Run(*this, goal, settings, observer).through(steps);
 }
 
 }  // namespace voxloom

@@ -10,6 +10,8 @@ class RunObserver : public Observer {
  public:
   /// A file was found beside another, for an input that was not linked.
   virtual void onFileFound(const std::filesystem::path& /*path*/) {}
+  /// A node must be computed, which would take about this long. Throw Cancelled to leave it undone.
+  virtual void onNodeDue(const Step& /*step*/, double /*seconds*/) {}
   virtual void onNodeStart(const Step& /*step*/, const DeviceChoice& /*choice*/) {}
   virtual void onNodeDone(const Step& /*step*/, double /*seconds*/) {}
 };
@@ -21,6 +23,8 @@ struct RunSettings {
   std::uint64_t seed = defaultSeed;
   /// Keep every node's results for the next run. Otherwise each is freed once its last consumer has it.
   bool memoise = true;
+  /// A node expected to take longer also makes its small outputs, so that asking for one later does not run it again.
+  std::optional<double> generousAfterSeconds;
 };
 
 /// Runs pipelines. It remembers each node's results, wherever their pixels are, and runs a node again only when its
@@ -31,6 +35,9 @@ class Engine {
 
   std::map<Address, DataPtr> run(const Pipeline& pipeline, const Goal& goal, const RunSettings& settings,
                                  RunObserver& observer);
+
+  /// Frees the results of nodes that this pipeline no longer has. Until then a renamed node finds its own.
+  void forgetAllBut(const Pipeline& pipeline);
 
  private:
   /// What a result depends on. Inputs are compared by identity, which holding them keeps unique.

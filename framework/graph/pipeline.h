@@ -28,6 +28,8 @@ struct Node {
   Parameters parameters;
   /// For each linked input, the output that feeds it.
   std::map<std::string, Address> inputs;
+  /// It does not run, and each output passes on the first linked input of its type.
+  bool bypassed = false;
   /// JSON that belongs to an editor, such as the node's position. It is kept, and never looked at.
   std::string view;
 

@@ -106,8 +106,13 @@ Node parseNode(const std::string& name, const Json& json) {
   if (name.empty()) {
     throw Error("a node needs a name");
   }
-  requireKnownKeys(requireObject(json, "it"), {"filter", "inputs", "parameters", "view"});
+  requireKnownKeys(requireObject(json, "it"), {"filter", "inputs", "parameters", "bypass", "view"});
   Node node{.name = name, .filter = textAt(json, "filter", true), .view = viewOf(json)};
+  const Json bypass = json.value("bypass", Json(false));
+  if (!bypass.is_boolean()) {
+    throw Error("'bypass' must be true or false");
+  }
+  node.bypassed = bypass;
   const Json parameters = json.value("parameters", Json::object());
   for (const auto& entry : requireObject(parameters, "'parameters'").items()) {
     node.parameters[entry.key()] = toValue(entry.key(), entry.value());
@@ -165,10 +170,17 @@ std::string formatPipeline(const Pipeline& pipeline) {
     for (const auto& [name, value] : node.parameters) {
       json["parameters"][name] = toJson(value);
     }
+    if (node.bypassed) {
+      json["bypass"] = true;
+    }
     addView(json, node.view);
   }
   addView(root, pipeline.view);
-  return root.dump(2) + "\n";
+  try {
+    return root.dump(2) + "\n";
+  } catch (const Json::type_error&) {
+    throw Error("a name or a path in the pipeline is not UTF-8");
+  }
 }
 
 Pipeline loadPipeline(const std::filesystem::path& path) {

@@ -28,7 +28,7 @@ class Planner {
     }
     Step step = checked(node);
     path_.push_back(node.name);
-    for (const auto& [port, source] : node.inputs) {
+    for (const auto& [port, source] : step.inputs) {
       want(source);
     }
     path_.pop_back();
@@ -79,7 +79,8 @@ class Planner {
         }
       }
       for (const auto& [port, source] : node.inputs) {
-        filter.requireAccepts(port, portAt(source).type);
+        step.inputs[port] = pastBypasses(registry_, pipeline_, source);
+        filter.requireAccepts(port, portAt(step.inputs[port]).type);
       }
       for (const InputPort& port : filter.inputs) {
         if (!port.optional && port.beside.empty() && !node.inputs.contains(port.name)) {
@@ -96,8 +97,8 @@ class Planner {
     try {
       // A sink's one input of any type is what it saves.
       const bool savesInput = step.filter->inputs.size() == 1 && step.filter->inputs.front().type == anyType;
-      const bool linked = savesInput && !step.node->inputs.empty();
-      checkWritable(registry_, path, linked ? portAt(step.node->inputs.begin()->second).type : std::string(anyType),
+      const bool linked = savesInput && !step.inputs.empty();
+      checkWritable(registry_, path, linked ? portAt(step.inputs.begin()->second).type : std::string(anyType),
                     overwrite);
       if (!written.insert(fs::weakly_canonical(fs::absolute(path))).second) {
         throw UsageError(std::format("{} is named for two outputs", path.string()));
@@ -119,14 +120,29 @@ class Planner {
 std::vector<Step> plan(const Registry& registry, const Pipeline& pipeline, const Goal& goal) {
   Planner planner(registry, pipeline);
   for (const Address& output : goal.outputs) {
-    planner.want(output);
+    planner.want(pastBypasses(registry, pipeline, output));
   }
   for (const Node& node : pipeline.nodes) {
-    if (goal.sinks && planner.filterOf(node).outputs.empty()) {
+    if (goal.sinks && !node.bypassed && planner.filterOf(node).outputs.empty()) {
       planner.visit(node);
     }
   }
   return planner.finish(goal.overwrite);
+}
+
+Address pastBypasses(const Registry& registry, const Pipeline& pipeline, Address output) {
+  for (std::size_t hops = 0; pipeline.node(output.node).bypassed; ++hops) {
+    const Node& node = pipeline.node(output.node);
+    const FilterSpec& filter = registry.filter(node.filter);
+    const std::string& type = filter.output(output.name).type;
+    const auto passed = std::ranges::find_if(
+        filter.inputs, [&](const InputPort& port) { return port.type == type && node.inputs.contains(port.name); });
+    if (passed == filter.inputs.end() || hops > pipeline.nodes.size()) {
+      throw UsageError(std::format("'{}' is bypassed, and has no linked {} to pass on", node.name, type));
+    }
+    output = node.inputs.at(passed->name);
+  }
+  return output;
 }
 
 void rethrowFrom(const Node& node) {

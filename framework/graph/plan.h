@@ -11,6 +11,8 @@ struct Step {
   const FilterSpec* filter;
   /// Complete, with paths no longer relative to the pipeline.
   Parameters parameters;
+  /// The node's links, led past any bypassed nodes.
+  std::map<std::string, Address> inputs;
   PortNames wanted;
 };
 
@@ -20,11 +22,16 @@ struct Goal {
   /// Whether to run the nodes that have no outputs, such as those that write files.
   bool sinks = true;
   bool overwrite = false;
+  /// Compute only this region of the outputs, from whole inputs. Their filters must declare a halo.
+  std::optional<Region> part;
 };
 
 /// The nodes that the goal needs, each after those that feed it, with the sinks last. Whatever can be found wrong
 /// without running anything is thrown here: names, types, values, cycles, and files that could not be written.
 std::vector<Step> plan(const Registry& registry, const Pipeline& pipeline, const Goal& goal);
+
+/// The output itself, or if its node is bypassed the one that stands in for it.
+Address pastBypasses(const Registry& registry, const Pipeline& pipeline, Address output);
 
 /// Rethrows the current exception with the node's name before its message.
 [[noreturn]] void rethrowFrom(const Node& node);

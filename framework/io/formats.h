@@ -10,7 +10,8 @@ std::vector<FileFormat> niftiFormats();
 /// The formats that ITK's readers and writers serve.
 std::vector<FileFormat> itkFormats();
 
-/// The built-in plugin "io": those formats, and the filters io.read and io.write over all of the registry's.
+/// The built-in plugin "io": those formats and CSV, the filters io.read and io.write over all of the registry's, and
+/// io.table.
 Plugin ioPlugin(const Registry& registry);
 
 }  // namespace voxloom

@@ -15,6 +15,11 @@ struct WriteParams {
   std::filesystem::path path;
 };
 
+struct TableParams {
+  std::string csv = "x,y\n";
+  Table::Shape shape = Table::Shape::None;
+};
+
 Warn warningsOf(const Call& call) {
   return [&call](const std::string& message) { call.warn(message); };
 }
@@ -42,10 +47,22 @@ FilterSpec declareWrite(const Registry& registry) {
       });
 }
 
+FilterSpec declareTable() {
+  return Filter<TableParams>("io.table", "Table")
+      .help("A table that is kept in the pipeline itself, such as seeds or outlines drawn in a viewer.")
+      .output({.name = "output", .help = "The table", .type = std::string(Table::typeName)})
+      .parameter(&TableParams::csv, "csv", "The header and the rows, as CSV")
+      .choice(&TableParams::shape, "shape", "What the rows are", {Table::shapeNames.begin(), Table::shapeNames.end()})
+      .hostOnly()
+      .run([](Call& call, const TableParams& params) {
+        call.setOutput("output", share(parseCsv(params.csv, params.shape)));
+      });
+}
+
 }  // namespace
 
 Plugin ioPlugin(const Registry& registry) {
-  Plugin plugin{.filters = {declareRead(registry), declareWrite(registry)}, .formats = niftiFormats()};
+  Plugin plugin{.filters = {declareRead(registry), declareWrite(registry), declareTable()}, .formats = niftiFormats()};
   std::ranges::move(itkFormats(), std::back_inserter(plugin.formats));
   std::ranges::move(csvFormats(), std::back_inserter(plugin.formats));
   return plugin;

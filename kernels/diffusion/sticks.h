@@ -88,7 +88,9 @@ struct WriteSticksMaps {
   bool hasSpread;
   bool hasF0;
   Map<T> parameters;
+  Map<T> fractions;
   Map<T> dyads;
+  Map<T> predicted;
   Map<T> residuals;
   Map<T> rss;
   Map<T> bic;

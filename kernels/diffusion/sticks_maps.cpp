@@ -155,13 +155,16 @@ struct Write {
       append(stick.fraction);
       append(stick.theta);
       append(stick.phi);
+      job.fractions.set(voxel, k, stick.fraction);
       job.dyads.setVector(voxel, k, Orientation<double>::of(stick.theta, stick.phi).vector());
     }
     if (job.hasF0) {
       append(fit.f0);
     }
-    for (int i = 0; job.residuals.data != nullptr && i < protocol.count; ++i) {
-      job.residuals.set(voxel, i, residuals[item * protocol.padded + i]);
+    for (int i = 0; (job.residuals.data != nullptr || job.predicted.data != nullptr) && i < protocol.count; ++i) {
+      const Index at = item * protocol.padded + i;
+      job.residuals.set(voxel, i, residuals[at]);
+      job.predicted.set(voxel, i, job.batch.signals[at] - residuals[at]);
     }
   }
 };
@@ -185,7 +188,8 @@ void WriteSticksMaps<T>::operator()(Backend& executor) const {
   if (fanning.data != nullptr) {
     forEachTeam<Shape>(executor, batch.count, {}, Fan<T>{*this, view});
   }
-  const bool judged = residuals.data != nullptr || rss.data != nullptr || bic.data != nullptr;
+  const bool judged =
+      predicted.data != nullptr || residuals.data != nullptr || rss.data != nullptr || bic.data != nullptr;
   const Buffer<T> rows = executor.allocate<T>(judged ? batch.count * view.padded : 0);
   if (judged) {
     forEachTeam<Shape>(executor, batch.count, {}, Judge<T>{*this, view, rows.data()});

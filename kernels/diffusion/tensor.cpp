@@ -117,6 +117,12 @@ struct WriteOne {
       maps.eigenvectors[i].setVector(voxel, 0, fit.eigenvectors[i]);
       maps.colour.set(voxel, i, lanes::abs(inWorld[i]) * lanes::min(fit.anisotropy, 1));
     }
+    for (int i = 0; maps.predicted.data != nullptr && i < maps.measurements.count; ++i) {
+      const auto& [x, y, z] = maps.measurements.gradient;
+      const Vector3<double> along = multiply(fit.eigenvectors, {x[i], y[i], z[i]});
+      const double decay = dot(fit.eigenvalues, {along[0] * along[0], along[1] * along[1], along[2] * along[2]});
+      maps.predicted.set(voxel, i, fit.s0 * std::exp(-decay));
+    }
   }
 };
 

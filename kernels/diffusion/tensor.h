@@ -42,6 +42,9 @@ struct WriteTensorMaps {
   Map<float> eigenvalues;
   std::array<Map<float>, 3> eigenvectors;
   Map<float> colour;
+  /// For these measurements, which may be more than were fitted.
+  Map<float> predicted;
+  ProtocolView<double> measurements;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;

@@ -14,6 +14,8 @@ constexpr double largestPlausibleB = 1e6;
 /// Real shells scatter by about a percent around their nominal b.
 constexpr double shellTolerance = 1.02;
 
+double lengthOf(const Vector3<double>& vector) { return std::sqrt(dot(vector, vector)); }
+
 bool hasDirection(const Measurement& measurement) { return measurement.direction != Vector3<double>{}; }
 
 void requireSixDirections(const std::vector<Measurement>& measurements) {
@@ -51,10 +53,10 @@ void requireSolvable(const std::vector<Measurement>& measurements) {
 
 }  // namespace
 
-std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB) {
-  const ImageInfo& dwi = call.inputs().info("dwi");
-  const std::vector<double>& values = call.inputs().get<BValues>("bvals").values;
-  const std::vector<Vector3<double>>& vectors = call.inputs().get<BVectors>("bvecs").vectors;
+std::vector<Measurement> allMeasurements(const Ports& inputs) {
+  const ImageInfo& dwi = inputs.info("dwi");
+  const std::vector<double>& values = inputs.get<BValues>("bvals").values;
+  const std::vector<Vector3<double>>& vectors = inputs.get<BVectors>("bvecs").vectors;
   if (dwi.components > 1 && dwi.volumes() > 1) {
     throw Error("'dwi' has both volumes and components; its measurements must lie along one of them");
   }
@@ -66,19 +68,14 @@ std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> 
   }
 
   std::vector<Measurement> measurements;
-  int withoutDirection = 0;
-  int notOfUnitLength = 0;
   for (int volume = 0; volume < volumes; ++volume) {
     const double b = values[volume];
     if (!(b >= 0 && b <= largestPlausibleB)) {
       throw Error(std::format("'bvals' has {} for volume {}, but b must be from 0 to {:.0f} s/mm²", b, volume,
                               largestPlausibleB));
     }
-    if (largestB && b > *largestB * shellTolerance) {
-      continue;
-    }
     const Vector3<double>& vector = vectors[volume];
-    const double length = std::sqrt(dot(vector, vector));
+    const double length = lengthOf(vector);
     if (b > unweighted && !std::isfinite(length)) {
       throw Error(std::format("'bvecs' has no finite vector for volume {}, whose b is {}", volume, b));
     }
@@ -86,11 +83,19 @@ std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> 
     if (std::isnormal(length)) {
       measurement.direction = {vector[0] / length, vector[1] / length, vector[2] / length};
     }
-    if (b > unweighted) {
-      withoutDirection += hasDirection(measurement) ? 0 : 1;
-      notOfUnitLength += hasDirection(measurement) && std::abs(length - 1) > 0.02 ? 1 : 0;
-    }
   }
+  return measurements;
+}
+
+std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB) {
+  std::vector<Measurement> measurements = allMeasurements(call.inputs());
+  std::erase_if(measurements, [&](const Measurement& each) { return largestB && each.b > *largestB * shellTolerance; });
+  const std::vector<Vector3<double>>& vectors = call.inputs().get<BVectors>("bvecs").vectors;
+  const auto withoutDirection = std::ranges::count_if(
+      measurements, [](const Measurement& each) { return each.b > unweighted && !hasDirection(each); });
+  const auto notOfUnitLength = std::ranges::count_if(measurements, [&](const Measurement& each) {
+    return each.b > unweighted && hasDirection(each) && std::abs(lengthOf(vectors[each.volume]) - 1) > 0.02;
+  });
   requireSolvable(measurements);
   if (withoutDirection > 0) {
     call.warn(
@@ -105,16 +110,6 @@ std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> 
                     notOfUnitLength));
   }
   return measurements;
-}
-
-Matrix3<double> bvecToWorld(const Geometry& geometry) {
-  Matrix3<double> matrix = geometry.direction;
-  if (determinant(matrix) > 0) {
-    for (Vector3<double>& row : matrix) {
-      row[0] = -row[0];
-    }
-  }
-  return matrix;
 }
 
 }  // namespace voxloom::diffusion

@@ -5,11 +5,11 @@
 
 namespace voxloom::diffusion {
 
-/// Pairs the inputs bvals and bvecs with the volumes of dwi, and refuses a table from which no tensor follows.
-/// With `largestB`, volumes more than 2% above it are left out.
-std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB);
+/// Pairs the inputs bvals and bvecs with the volumes of dwi.
+std::vector<Measurement> allMeasurements(const Ports& inputs);
 
-/// Takes vectors from FSL's frame to the world's.
-Matrix3<double> bvecToWorld(const Geometry& geometry);
+/// Those to fit: with `largestB`, volumes more than 2% above it are left out. It refuses a table from which no tensor
+/// follows.
+std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB);
 
 }  // namespace voxloom::diffusion

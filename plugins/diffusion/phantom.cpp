@@ -91,8 +91,7 @@ FilterSpec declarePhantom() {
   return Filter<Params>("diffusion.phantom", "Crossing-fibre phantom")
       .help(
           "Simulates a scan of known fibres: ball and sticks with an S0 of 1000 and Rician noise, in 2 mm voxels. One "
-          "fibre "
-          "has the fraction 0.6, two have 0.4 and 0.25, and three have 0.3, 0.22 and 0.15.")
+          "fibre has the fraction 0.6, two have 0.4 and 0.25, and three have 0.3, 0.22 and 0.15.")
       .output({.name = "dwi", .help = "The diffusion-weighted image", .agreement = Agreement::within(1e-3)},
               [](const Ports&, const Params& params) {
                 return gridOf(params).map(PixelType::Float32, std::ssize(measurementsOf(params)));
@@ -105,7 +104,8 @@ FilterSpec declarePhantom() {
               mapOf(PixelType::Float32, phantomFibres, Display::Intensity, {{0, 1}}))
       .output({.name = "dyads",
                .help = "Their true directions, in three volumes each",
-               .agreement = Agreement::within(1e-6)},
+               .agreement = Agreement::within(1e-6),
+               .weights = "fractions"},
               mapOf(PixelType::Float32, Index{3} * phantomFibres, Display::FibreDirections))
       .parameter(&Params::size, "size", "Voxels along x, y and z",
                  {.minimum = 1, .maximum = 4096, .fewest = 3, .most = 3, .wholeNumbers = true})

@@ -99,16 +99,16 @@ FilterSpec declareSample() {
   return voxelwiseFilter<Params>("diffusion.sample", "Ball and sticks, sampled")
       .help(
           "Samples each voxel's fibres by Markov chain Monte Carlo, with the model, priors and defaults of FSL's "
-          "bedpostx. "
-          "Automatic relevance determination (ARD) drives the fractions of unsupported fibres to 0. Fibres are sorted "
-          "by mean "
-          "fraction. Sample outputs hold all samples of fibre 1, then of fibre 2, and so on. Angles are in radians, in "
-          "the "
-          "frame of the bvecs.")
+          "bedpostx. Automatic relevance determination (ARD) drives the fractions of unsupported fibres to 0. Fibres "
+          "are sorted by mean fraction. Sample outputs hold all samples of fibre 1, then of fibre 2, and so on. Angles "
+          "are in radians, in the frame of the bvecs.")
       .cite("Behrens et al. 2007, NeuroImage 34")
       .cite("Jbabdi et al. 2012, Magn Reson Med 68")
       .output(port("mean-fractions", "Each fibre's mean fraction", 0.1), forEachFibre(1, Display::Intensity, {{0, 1}}))
-      .output(port("dyads", "Each fibre's mean direction, in three volumes", 0.15),
+      .output({.name = "dyads",
+               .help = "Each fibre's mean direction, in three volumes",
+               .agreement = Agreement::statistical(0.15),
+               .weights = "mean-fractions"},
               forEachFibre(3, Display::FibreDirections))
       .output(port("dispersion", "How widely each fibre's directions scatter, from 0 to 2/3", 0.2),
               forEachFibre(1, Display::Intensity, {{0, 2.0 / 3}}))

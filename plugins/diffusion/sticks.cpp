@@ -45,6 +45,8 @@ Index forEachFibre(const Ports& /*inputs*/, const Params& params) {
   return Index{PerFibre} * params.fibres;
 }
 
+Index forEachMeasurement(const Ports& inputs, const Params& /*params*/) { return measurementCount(inputs); }
+
 Index one(const Ports& /*inputs*/, const Params& /*params*/) { return 1; }
 
 template <class T>
@@ -55,7 +57,9 @@ void fit(Call& call, const Params& params) {
                           .hasSpread = params.multi(),
                           .hasF0 = params.f0,
                           .parameters = voxels.map<T>("parameters"),
+                          .fractions = voxels.map<T>("fractions"),
                           .dyads = voxels.map<T>("dyads"),
+                          .predicted = voxels.map<T>("predicted"),
                           .residuals = voxels.map<T>("residuals"),
                           .rss = voxels.map<T>("rss"),
                           .bic = voxels.map<T>("bic"),
@@ -82,22 +86,27 @@ FilterSpec declareSticks() {
   return voxelwiseFilter<Params>("diffusion.sticks", "Ball and sticks, least squares")
       .help(
           "Fits a ball and one stick for each fibre by Levenberg's method, starting from the tensor. The models are "
-          "FSL's "
-          "PVM_single, PVM_single_c (constrained) and PVM_multi. Minima are local, so compare fits by their RSS. "
-          "Fibres are "
-          "sorted by fraction; angles are in radians, in the frame of the bvecs.")
+          "FSL's PVM_single, PVM_single_c (constrained) and PVM_multi. Minima are local, so compare fits by their RSS. "
+          "Fibres are sorted by fraction; angles are in radians, in the frame of the bvecs.")
       .cite("Behrens et al. 2007, NeuroImage 34")
       .cite("Jbabdi et al. 2012, Magn Reson Med 68")
+      .output(port("fractions", "Each fibre's fraction", 0.1), mapOf(forEachFibre<1>))
+      .output({.name = "dyads",
+               .help = "Each fibre's direction, in three volumes",
+               .agreement = Agreement::statistical(0.1),
+               .weights = "fractions"},
+              mapOf(forEachFibre<3>, Display::FibreDirections))
       .output(
           port(
               "parameters",
               "Volumes: S0, d, for multi the deviation of d, then f, theta and phi of each fibre, then f0 if asked for",
               0.1),
           mapOf(parameterCount))
-      .output(port("dyads", "Each fibre's direction, in three volumes", 0.1),
-              mapOf(forEachFibre<3>, Display::FibreDirections))
-      .output(port("residuals", "Measured minus predicted", 0.05),
-              mapOf([](const Ports& inputs, const Params&) { return measurementCount(inputs); }, Display::Diverging))
+
+      .output(
+          {.name = "predicted", .help = "The fitted signal", .agreement = Agreement::statistical(0.01), .fits = "dwi"},
+          mapOf(forEachMeasurement))
+      .output(port("residuals", "Measured minus predicted", 0.05), mapOf(forEachMeasurement, Display::Diverging))
       .output(port("rss", "The sum of the squared residuals", 0.01), mapOf(one))
       .output(port("bic", "The Bayesian information criterion; lower is better", 0.01), mapOf(one))
       .output(

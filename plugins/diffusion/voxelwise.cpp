@@ -60,7 +60,7 @@ void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
   }
 
   const double cores = executor.coreEquivalents();
-  const auto bytesPerVoxel = static_cast<double>(2 * protocol_.padded() * sizeof(T) + sizeof(TensorFit) +
+  const auto bytesPerVoxel = static_cast<double>(2 * sizeof(T) * protocol_.padded() + sizeof(TensorFit) +
                                                  sizeof(SticksFit<T>) + extraBytesPerVoxel);
   const double byTime = cores * std::max(0.4 / secondsPerVoxel, 2.0);
   const double byMemory = std::min(cores * 4e6, executor.device().isCuda() ? 5e8 : 1e8) / bytesPerVoxel;

@@ -4,6 +4,7 @@
 
 namespace voxloom::image {
 
+FilterSpec declareCrop();
 FilterSpec declareGaussian();
 FilterSpec declareThreshold();
 FilterSpec declareMask();

@@ -60,12 +60,12 @@ void blur(Call& call, const Params& params) {
 FilterSpec declareGaussian() {
   return Filter<Params>("image.gaussian", "Gaussian blur")
       .help(
-          "Smooths each component and each volume along x, y and z, with a sampled Gaussian cut at four sigma. "
-          "Beyond the edge the nearest pixel repeats. NaN spreads as far as the kernel reaches.")
+          "Smooths each component and each volume along x, y and z, with a sampled Gaussian cut at four sigma. Beyond "
+          "the edge the nearest pixel repeats. NaN spreads as far as the kernel reaches.")
       .input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"}, shape)
       .parameter(&Params::sigma, "sigma", "The Gaussian's standard deviation",
-                 {.minimum = 0, .unit = "the spacing's unit"})
+                 {.minimum = 0, .unit = "the spacing's unit", .usual = {{0, 10}}})
       .halo(halo)
       .cost(cost)
       .run([](Call& call, const Params& params) {

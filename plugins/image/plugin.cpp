@@ -2,6 +2,7 @@
 
 VOXLOOM_PLUGIN("image", plugin) {
   using namespace voxloom::image;
+  plugin.add(declareCrop());
   plugin.add(declareGaussian());
   plugin.add(declareThreshold());
   plugin.add(declareMask());

@@ -39,8 +39,8 @@ FilterSpec declareThreshold() {
           "marked.")
       .input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "A mask: 255 where marked, else 0"}, shape)
-      .parameter(&Params::lower, "lower", "The smallest value marked")
-      .parameter(&Params::upper, "upper", "The largest value marked")
+      .parameter(&Params::lower, "lower", "The smallest value marked", {.valueOf = "input"})
+      .parameter(&Params::upper, "upper", "The largest value marked", {.valueOf = "input"})
       .pointwise()
       .example([](const Vector3<Index>& /*size*/) { return Example{.parameters = {{"lower", 0.25}, {"upper", 0.75}}}; })
       .run(run);

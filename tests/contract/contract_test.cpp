@@ -250,7 +250,7 @@ TEST_P(Contract, OnePixelAndOddSizesGiveAResultOrAClearError) {
 }
 
 TEST_P(Contract, ConstantAndNanInputGiveAResultOrAClearError) {
-  for (const auto& [value, step] : {std::pair{0.0, 1}, {7.0, 1}, {-7.0, 1}, {NAN, 1}, {NAN, 101}, {INFINITY, 101}}) {
+  for (const auto& [value, step] : {std::pair{0.0, 1}, {7.0, 1}, {-7.0, 1}, {NAN, 1}, {NAN, 101}, {infinity, 101}}) {
     SCOPED_TRACE(testing::Message() << value << " at every " << step);
     Case subject(filter(), {9, 7, 3});
     overwrite(subject, value, step);

@@ -1,3 +1,4 @@
+#include "framework/data/image_ops.h"
 #include "framework/graph/engine.h"
 #include "framework/graph/pipeline_file.h"
 #include "framework/host.h"
@@ -182,6 +183,42 @@ TEST(PipelineFile, NamesWhatIsWrong) {
                "node 'a': there is no key 'parameter'. Did you mean 'parameters'?");
   EXPECT_ERROR(parsePipeline(R"({"format": 1, "nodes": {"a": {"filter": "x", "inputs": {"in": "b"}}}})"), "node.name");
   EXPECT_ERROR(parsePipeline(std::string(100000, '[')), "nested more than");
+}
+
+TEST_F(Graph, ABypassedNodePassesItsInputOnAndSurvivesTheFile) {
+  pipeline.node("blur").bypassed = true;
+  EXPECT_EQ(parsePipeline(formatPipeline(pipeline)).nodes, pipeline.nodes);
+  EXPECT_THAT(pull({"bright.output", "blur.output", "read.output"}), ElementsAre("read", "bright"));
+  EXPECT_EQ(results.at(Address::parse("blur.output")), results.at(Address::parse("read.output")));
+  pipeline.node("save").bypassed = true;
+  EXPECT_THAT(pull({}), IsEmpty());
+  pipeline.node("read").bypassed = true;
+  EXPECT_ERROR(pull({"bright.output"}), "'read' is bypassed, and has no linked");
+}
+
+TEST_F(Graph, ARenamedNodeKeepsItsResultUntilItIsForgotten) {
+  pull({"unused.output"});
+  pipeline.node("unused").name = "renamed";
+  EXPECT_THAT(pull({"renamed.output"}), IsEmpty());
+  engine.forgetAllBut({});
+  EXPECT_THAT(pull({"renamed.output"}), ElementsAre("read", "renamed"));
+}
+
+TEST_F(Graph, APartEqualsThatOfTheWholeAndIsNotKept) {
+  const Address output = Address::parse("blur.output");
+  const Region part{.start = {3, 2, 0}, .size = {5, 4, 1}};
+  Trace trace;
+  const DataPtr made =
+      engine.run(pipeline, {.outputs = {output}, .sinks = false, .part = part}, settings, trace)[output];
+  EXPECT_THAT(pull({"blur.output"}), ElementsAre("blur"));
+  EXPECT_TRUE(sameBytes(*dataAs<Image>(made), cropped(executorOf("cpu"), *dataAs<Image>(results.at(output)), part)));
+}
+
+TEST_F(Graph, ASlowNodeAlsoMakesItsSmallOutputs) {
+  pipeline.nodes.push_back({.name = "scan", .filter = "diffusion.phantom"});
+  settings.generousAfterSeconds = 0;
+  pull({"scan.dwi"});
+  EXPECT_THAT(pull({"scan.mask", "scan.bvals"}), IsEmpty());
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ using ImageOps = DeviceTest;
 ON_EACH_DEVICE(ImageOps);
 
 TEST_P(ImageOps, ConvertingToIntegersRoundsAndSaturates) {
-  const Image reals = imageOf({.size = {7, 1, 1, 1}}, {-1e30, -1.6, 0.4, 2.6, 300, INFINITY, NAN});
+  const Image reals = imageOf({.size = {7, 1, 1, 1}}, {-1e30, -1.6, 0.4, 2.6, 300, infinity, NAN});
   EXPECT_THAT(valuesOf(converted(executor(), reals, PixelType::UInt8)), ElementsAre(0, 0, 0, 3, 255, 255, 0));
   EXPECT_THAT(valuesOf(converted(executor(), reals, PixelType::Int32)),
               ElementsAre(-0x1p31, -2, 0, 3, 300, 0x1p31 - 1, 0));
@@ -42,7 +42,7 @@ TEST_P(ImageOps, VolumesBecomeComponentsAndBack) {
 }
 
 TEST_P(ImageOps, TheRangeLeavesOutWhatIsNotFinite) {
-  const ValueRange range = finiteRange(executor(), imageOf({.size = {5, 1, 1, 1}}, {NAN, 4, -INFINITY, -2, INFINITY}));
+  const ValueRange range = finiteRange(executor(), imageOf({.size = {5, 1, 1, 1}}, {NAN, 4, -infinity, -2, infinity}));
   EXPECT_EQ(range.lowest, -2);
   EXPECT_EQ(range.highest, 4);
 }

@@ -67,7 +67,7 @@ TEST_F(Files, ScientificFormatsKeepValuesAndGeometry) {
 }
 
 TEST_F(Files, NanAndInfinitySurvive) {
-  const Image image = imageOf({.size = {2, 2, 1, 1}}, {NAN, INFINITY, -INFINITY, 1});
+  const Image image = imageOf({.size = {2, 2, 1, 1}}, {NAN, infinity, -infinity, 1});
   for (const char* name : {"a.nii.gz", "a.nrrd", "a.mha", "a.tif", "a.vtk", "a.mrc"}) {
     save(image, folder / name);
     EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / name)), valuesOf(image)), 0) << name;

@@ -40,7 +40,7 @@ TEST(Csv, WhatIsUnclearIsAnErrorThatNamesIt) {
 
 TEST(Csv, AFileKeepsEveryDigitAndEveryLetter) {
   const Table::Texts texts{"=1+1", "'=quoted", "a,\"b\"\nc", " padded ", "-"};
-  const Table::Numbers numbers{1.0 / 3, -2e-300, 1e6, std::nan(""), std::numeric_limits<double>::infinity()};
+  const Table::Numbers numbers{1.0 / 3, -2e-300, 1e6, std::nan(""), infinity};
   const TemporaryFolder folder;
   for (const char* name : {"table.csv", "table.TSV"}) {
     save(Table({{.name = "@text", .cells = texts}, {.name = "value", .cells = numbers}}), folder / name);

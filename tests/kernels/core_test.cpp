@@ -86,8 +86,8 @@ TEST_P(Core, FastPowersAndLogarithmsAreAsAccurateAsStated) {
     ASSERT_NEAR(powers[i] / std::exp2(double{exponents[i]}), 1, 3e-7) << exponents[i];
     ASSERT_NEAR(logarithms[i], std::log2(double{powers[i]}), 4e-7 * std::max(1.F, std::abs(exponents[i]))) << powers[i];
   }
-  EXPECT_THAT(evaluate(ProbeFunction::Which::Exp2, {0, -200, -INFINITY, 200, NAN}),
-              testing::ElementsAre(1, 0, 0, INFINITY, testing::IsNan()));
+  EXPECT_THAT(evaluate(ProbeFunction::Which::Exp2, {0, -200, -std::numeric_limits<float>::infinity(), 200, NAN}),
+              testing::ElementsAre(1, 0, 0, infinity, testing::IsNan()));
 }
 
 TEST_P(Core, ScansAndReductionsMatchTheStandardLibrary) {

@@ -84,7 +84,7 @@ TEST_P(ImagePlugin, ThresholdIsExactInEveryType) {
     return valuesOf(apply("image.threshold", imageOf({.type = type, .size = {3, 1, 1, 1}}, values), bounds));
   };
   EXPECT_THAT(marked(PixelType::Float32, {0.1, 0.11, NAN}, {{"upper", 0.1}}), ElementsAre(255, 0, 0));
-  EXPECT_THAT(marked(PixelType::Float64, {1, 1 + 1e-12, INFINITY}, {{"lower", 1 + 1e-13}}), ElementsAre(0, 255, 255));
+  EXPECT_THAT(marked(PixelType::Float64, {1, 1 + 1e-12, infinity}, {{"lower", 1 + 1e-13}}), ElementsAre(0, 255, 255));
   EXPECT_THAT(marked(PixelType::Int32, {16777216, 16777217, -5}, {{"lower", 16777216.5}}), ElementsAre(0, 255, 0));
   EXPECT_THAT(marked(PixelType::UInt8, {0, 7, 255}, {{"lower", -9}, {"upper", 300}}), ElementsAre(255, 255, 255));
   EXPECT_THAT(marked(PixelType::UInt8, {0, 7, 255}, {{"lower", 256}}), ElementsAre(0, 0, 0));
@@ -101,6 +101,23 @@ TEST_P(ImagePlugin, MaskCoversEveryComponentAndVolumeAndKeepsTheType) {
   EXPECT_EQ(result.info().type, PixelType::Int16);
   EXPECT_THAT(valuesOf(result), ElementsAre(-9, -9, 3, 4, -9, -9, 7, 8));
   EXPECT_ERROR(run("image.mask", inputs, {{"outside", 0.5}}, {"output"}), "int16, cannot hold");
+}
+
+using Crop = DeviceTest;
+ON_EACH_DEVICE(Crop);
+
+TEST_P(Crop, KeepsWhatLiesInTheBoxAndItsPlace) {
+  const ImageInfo grid{.axes = 3, .size = {3, 2, 2, 1}, .geometry = {.spacing = {2, 3, 4}, .origin = {10, 20, 30}}};
+  const Ports inputs{{"input", share(imageOf(grid, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}))}};
+  const auto crop = [&](const char* box) {
+    return run("image.crop", inputs, {{"box", box}}, {"output"}).image("output");
+  };
+  EXPECT_THAT(valuesOf(crop("1,1,9,9")), ElementsAre(4, 5, 10, 11));
+  EXPECT_THAT(valuesOf(crop("-5,0,1,1,2,2")), ElementsAre(6, 9));
+  EXPECT_THAT(crop("1,1,1,3,2,2").info().geometry.origin, ElementsAre(12, 23, 34));
+  EXPECT_ERROR(crop("3,0,5,2"), "outside the image");
+  EXPECT_ERROR(crop("2,0,1,2"), "the second corner beyond the first");
+  EXPECT_ERROR(crop("0,0,1,1,1"), "x0,y0,x1,y1");
 }
 
 }  // namespace

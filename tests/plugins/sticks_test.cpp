@@ -111,13 +111,15 @@ TEST_P(Sticks, ResidualsRssAndBicFollowEachVoxelsOwnF0) {
   for (const std::string model : {"single", "constrained", "multi"}) {
     SCOPED_TRACE(model);
     const Ports maps = run("diffusion.sticks", inputs, {{"model", model}, {"f0", true}},
-                           {"parameters", "residuals", "rss", "bic", "dyads"});
+                           {"parameters", "residuals", "rss", "bic", "dyads", "predicted", "fractions"});
     const Voxels parameters = voxelsOf(maps.image("parameters"));
     EXPECT_NEAR(parameters[0].back(), 0.1, 0.04);
     EXPECT_EQ(parameters[1].back(), 0) << "an f0 above 0.4 is dropped";
     for (std::size_t voxel = 0; voxel < 2; ++voxel) {
       const Tissue found = Tissue::fromParameters(parameters[voxel], model == "multi");
       std::vector<double> residuals = scheme.signalOf(found);
+      EXPECT_LT(largestDifference(voxelsOf(maps.image("predicted"))[voxel], residuals), 1e-3);
+      EXPECT_EQ(voxelsOf(maps.image("fractions"))[voxel][1], found.fibres[1].fraction);
       std::ranges::transform(measured[voxel], residuals, residuals.begin(), std::minus());
       const double rss = scheme.rss(found, measured[voxel]);
       const auto unknowns = static_cast<double>(parameters[voxel].size() - voxel);

@@ -57,6 +57,21 @@ TEST_P(Tensor, EigenvaluesAndVectorsRebuildTheTensor) {
   EXPECT_LT(largestDifference(rebuilt, voxelsOf(maps.image("tensor")).front()), 1e-9);
 }
 
+TEST_P(Tensor, ThePredictedSignalCoversEvenTheVolumesThatWereNotFitted) {
+  const Ports inputs = twoVoxels(20);
+  const Ports maps = run("diffusion.tensor", inputs, {{"max-b", 1000}}, {"tensor", "s0", "predicted"});
+  const std::vector<double> d = voxelsOf(maps.image("tensor")).front();
+  std::vector<double> expected = inputs.get<BValues>("bvals").values;
+  std::ranges::transform(
+      expected, inputs.get<BVectors>("bvecs").vectors, expected.begin(), [&](double b, const auto& g) {
+        const auto [x, y, z] = g;
+        const double along =
+            d[0] * x * x + d[3] * y * y + d[5] * z * z + 2 * (d[1] * x * y + d[2] * x * z + d[4] * y * z);
+        return valuesOf(maps.image("s0")).front() * std::exp(-b * along);
+      });
+  EXPECT_LT(largestDifference(voxelsOf(maps.image("predicted")).front(), expected), 1e-3);
+}
+
 // One scan's grid is left-handed and the other's is right-handed and oblique. A wrong flip costs some 40 degrees.
 TEST_P(Tensor, ColourFaFollowsMrtrixsWorldDirections) {
   REQUIRE_DATA();

@@ -119,10 +119,10 @@ bool sameBytes(const Image& a, const Image& b) {
 }
 
 double largestDifference(const std::vector<double>& a, const std::vector<double>& b) {
-  double largest = a.size() == b.size() && !a.empty() ? 0 : INFINITY;
+  double largest = a.size() == b.size() && !a.empty() ? 0 : infinity;
   for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
     if (a[i] != b[i] && !(std::isnan(a[i]) && std::isnan(b[i]))) {
-      largest = std::isnan(a[i] - b[i]) ? INFINITY : std::max(largest, std::abs(a[i] - b[i]));
+      largest = std::isnan(a[i] - b[i]) ? infinity : std::max(largest, std::abs(a[i] - b[i]));
     }
   }
   return largest;

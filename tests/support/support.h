@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@
 namespace voxloom::test {
 
 namespace fs = std::filesystem;
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// The folder of real data: VOXLOOM_TEST_DATA, or the one that the build was told of.
 fs::path dataFolder();
