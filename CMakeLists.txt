@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(Voxloom VERSION 0.1.0 LANGUAGES C CXX)  # ITK's package needs C
 
 option(VOXLOOM_CUDA "Build the CUDA back end" ON)
+option(VOXLOOM_GUI "Build the desktop application, which needs Qt 6 and VTK" ON)
 option(VOXLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VOXLOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VOXLOOM_CPU_ARCH "x86-64-v3" CACHE STRING "The -march of CPU code; native is faster, but runs only on this kind of host")
@@ -43,6 +44,10 @@ add_subdirectory(framework)
 
 add_custom_target(program ALL DEPENDS voxloom_cli)  # all that `voxloom` needs at run time
 add_subdirectory(plugins)
+if(VOXLOOM_GUI)
+  find_package(Qt6 6.9 REQUIRED COMPONENTS Widgets Svg)
+  add_subdirectory(gui)
+endif()
 
 file(GLOB example_pipelines CONFIGURE_DEPENDS resources/pipelines/*.json)
 foreach(pipeline IN LISTS example_pipelines)

@@ -9,6 +9,10 @@ dependencies:
   - cuda-cudart-dev
   - cuda-cccl
   - libitk-devel=5.4
+  - qt6-main
+  - vtk-base=9.7
+  - vtk-io-ffmpeg  # VTK's CMake files do not load without it
+  - ffmpeg=*=lgpl*
   - tbb-devel
   - xsimd=14
   - eigen

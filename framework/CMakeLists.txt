@@ -40,6 +40,7 @@ add_library(Voxloom::itk ALIAS voxloom_itk)
 set_target_properties(voxloom_itk PROPERTIES EXPORT_NAME itk)
 target_link_libraries(voxloom_itk PUBLIC voxloom_sdk $<BUILD_INTERFACE:voxloom_itk_headers>)
 
-add_executable(voxloom_cli cli/bench.cpp cli/console.cpp cli/describe.cpp cli/main.cpp cli/run.cpp)
+add_executable(voxloom_cli cli/bench.cpp cli/console.cpp cli/describe.cpp cli/desktop.cpp cli/main.cpp cli/run.cpp)
 set_target_properties(voxloom_cli PROPERTIES EXPORT_NAME cli OUTPUT_NAME voxloom)
-target_link_libraries(voxloom_cli PRIVATE voxloom_sdk CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json)
+target_link_libraries(voxloom_cli PRIVATE voxloom_sdk CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
+  ${CMAKE_DL_LIBS})

@@ -36,6 +36,10 @@ foreach(target voxloom_tests voxloom_contract)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
 
+if(VOXLOOM_GUI)
+  add_subdirectory(gui)
+endif()
+
 foreach(part plugin program)
   add_test(NAME InstalledSdk.${part} COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/consumer -DPART=${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)

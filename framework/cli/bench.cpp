@@ -72,7 +72,7 @@ void runBenchmarks(const Registry& registry, const std::string& pattern, const O
                                  join(registry.benchmarks(), "\n  ", &Benchmark::name)));
   }
   const DeviceRequest& request = options.settings.device;
-  const Device device = request ? *request : (surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
+  const Device device = request.value_or(request || surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
   CpuExecutor cpu(options.settings.threads);
   Executor& executor = device.isCuda() ? Executor::cuda(device.index) : cpu;
   std::cout << std::format(

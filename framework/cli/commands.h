@@ -19,6 +19,11 @@ void convert(const Registry& registry, const std::string& from, const std::strin
 void runPipelineFile(const Registry& registry, const std::filesystem::path& file,
                      const std::vector<std::string>& settings, const Options& options);
 
+void showWindow(const Registry& registry, const std::vector<std::string>& files, const Options& options);
+/// `given` may hold "size" and "view".
+void render(const Registry& registry, const std::string& file, const std::string& picture,
+            const std::map<std::string, std::string>& given, const Options& options);
+
 void runDemo(const Registry& registry, const std::filesystem::path& folder, const Options& options);
 void runBenchmarks(const Registry& registry, const std::string& pattern, const Options& options);
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
 #include <format>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
@@ -13,9 +14,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::atomic<bool>& interrupted() {
-  static constinit std::atomic<bool> flag = false;
-  return flag;
+/// In seconds of the calendar; 0 until then.
+std::atomic<std::time_t>& interruptedAt() {
+  static constinit std::atomic<std::time_t> time = 0;
+  return time;
+}
+
+/// `timeout` and job schedulers send one signal twice, to the process and to its group, so a quick repeat is no second.
+void onSignal(int number) {
+  std::time_t first = 0;
+  if (const std::time_t now = std::time(nullptr);
+      !interruptedAt().compare_exchange_strong(first, now) && now > first + 1) {
+    std::ignore = std::signal(number, SIG_DFL);
+    std::ignore = std::raise(number);
+  }
 }
 
 std::string labelOf(const Step& step) {
@@ -33,8 +45,8 @@ std::string labelOf(const Step& step) {
 
 void cancelOnSignals() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted() = true; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = onSignal;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 }
@@ -91,7 +103,7 @@ void Console::onWarning(const std::string& message) {
   printWarning(message);
 }
 
-bool Console::wantsCancel() const { return interrupted(); }
+bool Console::wantsCancel() const { return interruptedAt() != 0; }
 
 void Console::removeBar() {
   if (bar_) {

@@ -21,6 +21,8 @@ constexpr std::string_view usage = R"(Voxloom: image and volume processing on CP
   voxloom help FILTER                        a filter's inputs, outputs and parameters
   voxloom FILTER --PORT FILE --NAME VALUE    run one filter; only the outputs named are computed
   voxloom run PIPELINE.json [--set node.name=value]...
+  voxloom gui [FILE...]                      the desktop application; FILE is data or a pipeline
+  voxloom render FILE OUT.png [--size W,H] [--view axial|coronal|sagittal|slices|3d|all]
   voxloom info FILE [--json]                 size, type, geometry and range
   voxloom convert IN OUT                     change a file's format
   voxloom devices                            the CPU and the GPUs
@@ -71,6 +73,9 @@ class CommandLine {
           static_cast<int>(wholeNumber("--threads", threads_, {.minimum = 1, .maximum = 4096}).value_or(0));
       const auto limit =
           options_.settings.threads > 0 ? std::optional<ThreadLimit>(options_.settings.threads) : std::nullopt;
+      if (command != "gui") {
+        cancelOnSignals();
+      }
       actions_.at(command)();
     }
   }
@@ -82,7 +87,7 @@ class CommandLine {
     return text ? std::optional(std::get<std::int64_t>(spec.checked(*text))) : std::nullopt;
   }
 
-  static const std::string& required(const std::string& value, std::string_view form) {
+  static std::string required(const std::string& value, std::string_view form) {
     if (value.empty()) {
       throw UsageError(std::format("a file is missing: voxloom {}", form));
     }
@@ -112,26 +117,35 @@ class CommandLine {
     conversion.add_option("IN", first_);
     conversion.add_option("OUT", second_);
 
+    command("gui", [this] { showWindow(registry_, several_, options_); }).add_option("FILE", several_);
+    CLI::App& figure = command(
+        "render", [this] { render(registry_, first_, required(second_, "render FILE OUT.png"), given_, options_); });
+    figure.add_option("FILE", first_);
+    figure.add_option("OUT", second_);
+    addGiven(figure, "size");
+    addGiven(figure, "view");
+
     CLI::App& pipeline = command(
-        "run", [this] { runPipelineFile(registry_, required(first_, "run PIPELINE.json"), settings_, options_); });
+        "run", [this] { runPipelineFile(registry_, required(first_, "run PIPELINE.json"), several_, options_); });
     pipeline.add_option("PIPELINE", first_);
-    pipeline.add_option("--set", settings_)->allow_extra_args(false);
+    pipeline.add_option("--set", several_)->allow_extra_args(false);
+  }
+
+  CLI::Option* addGiven(CLI::App& app, const std::string& name) {
+    return app.add_option_function<std::string>("--" + name,
+                                                [this, name](const std::string& text) { given_[name] = text; });
   }
 
   void addFilter(const FilterSpec& filter) {
     CLI::App& app = command(filter.id, [this, &filter] { runFilter(registry_, filter, given_, options_); });
-    const auto option = [&](const std::string& name) {
-      return app.add_option_function<std::string>("--" + name,
-                                                  [this, name](const std::string& text) { given_[name] = text; });
-    };
     for (const InputPort& port : filter.inputs) {
-      option(port.name);
+      addGiven(app, port.name);
     }
     for (const OutputPort& port : filter.outputs) {
-      option(port.name);
+      addGiven(app, port.name);
     }
     for (const ParameterSpec& parameter : filter.parameters) {
-      CLI::Option* added = option(parameter.name);
+      CLI::Option* added = addGiven(app, parameter.name);
       if (parameter.kind == ParameterSpec::Kind::Flag) {
         added->expected(0, 1)->default_str("true");
       }
@@ -180,7 +194,7 @@ class CommandLine {
   std::optional<std::string> seed_;
   std::string first_;
   std::string second_;
-  std::vector<std::string> settings_;
+  std::vector<std::string> several_;
   std::map<std::string, std::string> given_;
 };
 
@@ -195,7 +209,6 @@ ExitStatus report(const std::exception& error, ExitStatus status) {
 int main(int count, char** arguments) {
   using namespace voxloom::cli;
   try {
-    cancelOnSignals();
     CommandLine(voxloom::defaultRegistry()).run(count, arguments);
     return std::cout.flush() ? Done : report(voxloom::Error("cannot write to the standard output"), Failed);
   } catch (const CLI::ParseError& error) {

@@ -61,9 +61,10 @@ class Filter {
   /// An enum whose values count from zero, named in that order.
   template <class Enum>
     requires std::is_enum_v<Enum>
-  Filter& choice(Enum Params::* member, std::string name, std::string help, const std::vector<std::string>& names) {
-    return add({.name = std::move(name),
-                .help = std::move(help),
+  Filter& choice(Enum Params::* member, const std::string& name, const std::string& help,
+                 const std::vector<std::string>& names) {
+    return add({.name = name,
+                .help = help,
                 .kind = ParameterSpec::Kind::Choice,
                 .defaultValue = names.at(static_cast<std::size_t>(Params{}.*member)),
                 .choices = names},
@@ -74,8 +75,8 @@ class Filter {
   }
 
   /// Pixels of the first input, which a viewer lets the user draw. It may stay unset, and may reach outside the image.
-  Filter& box(std::optional<Region> Params::* member, std::string name, std::string help) {
-    return add({.name = std::move(name), .help = std::move(help), .kind = ParameterSpec::Kind::Box, .optional = true},
+  Filter& box(std::optional<Region> Params::* member, const std::string& name, const std::string& help) {
+    return add({.name = name, .help = help, .kind = ParameterSpec::Kind::Box, .optional = true},
                [member](Params& params, const Value& value) {
                  if (const auto* corners = std::get_if<std::vector<double>>(&value)) {
                    params.*member = Region::ofBox(*corners);
@@ -84,8 +85,9 @@ class Filter {
   }
 
   /// A file that the filter reads or writes. In a pipeline it is relative to the pipeline's file.
-  Filter& path(std::filesystem::path Params::* member, std::string name, std::string help, ParameterSpec::Kind kind) {
-    return add({.name = std::move(name), .help = std::move(help), .kind = kind},
+  Filter& path(std::filesystem::path Params::* member, const std::string& name, const std::string& help,
+               ParameterSpec::Kind kind) {
+    return add({.name = name, .help = help, .kind = kind},
                [member](Params& params, const Value& value) { params.*member = std::get<std::string>(value); });
   }
 

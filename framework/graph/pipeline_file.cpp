@@ -43,11 +43,10 @@ Json parseStrictly(std::string_view text) {
   }
 }
 
-const Json& requireObject(const Json& json, std::string_view what) {
+void requireObject(const Json& json, std::string_view what) {
   if (!json.is_object()) {
     throw Error(std::format("{} must be an object, {{...}}", what));
   }
-  return json;
 }
 
 void requireKnownKeys(const Json& object, const std::vector<std::string>& known) {
@@ -106,7 +105,8 @@ Node parseNode(const std::string& name, const Json& json) {
   if (name.empty()) {
     throw Error("a node needs a name");
   }
-  requireKnownKeys(requireObject(json, "it"), {"filter", "inputs", "parameters", "bypass", "view"});
+  requireObject(json, "it");
+  requireKnownKeys(json, {"filter", "inputs", "parameters", "bypass", "view"});
   Node node{.name = name, .filter = textAt(json, "filter", true), .view = viewOf(json)};
   const Json bypass = json.value("bypass", Json(false));
   if (!bypass.is_boolean()) {
@@ -114,11 +114,13 @@ Node parseNode(const std::string& name, const Json& json) {
   }
   node.bypassed = bypass;
   const Json parameters = json.value("parameters", Json::object());
-  for (const auto& entry : requireObject(parameters, "'parameters'").items()) {
+  requireObject(parameters, "'parameters'");
+  for (const auto& entry : parameters.items()) {
     node.parameters[entry.key()] = toValue(entry.key(), entry.value());
   }
   const Json inputs = json.value("inputs", Json::object());
-  for (const auto& entry : requireObject(inputs, "'inputs'").items()) {
+  requireObject(inputs, "'inputs'");
+  for (const auto& entry : inputs.items()) {
     node.inputs[entry.key()] = Address::parse(textAt(inputs, entry.key(), true));
   }
   return node;
@@ -128,7 +130,8 @@ Node parseNode(const std::string& name, const Json& json) {
 
 Pipeline parsePipeline(std::string_view json) {
   const Json root = parseStrictly(json);
-  const Json format = requireObject(root, "a pipeline").value("format", Json());
+  requireObject(root, "a pipeline");
+  const Json format = root.value("format", Json());
   if (format != pipelineFormat) {
     throw Error(format.is_number() && format > pipelineFormat
                     ? std::format("its format is {}, and this Voxloom reads up to {}; upgrade Voxloom", format.dump(),
@@ -139,7 +142,8 @@ Pipeline parsePipeline(std::string_view json) {
   Pipeline pipeline{
       .title = textAt(root, "title", false), .description = textAt(root, "description", false), .view = viewOf(root)};
   const Json nodes = root.value("nodes", Json());
-  for (const auto& entry : requireObject(nodes, "'nodes'").items()) {
+  requireObject(nodes, "'nodes'");
+  for (const auto& entry : nodes.items()) {
     try {
       pipeline.nodes.push_back(parseNode(entry.key(), entry.value()));
     } catch (const Error& error) {

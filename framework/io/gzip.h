@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's name
 
 namespace voxloom {
 

@@ -203,10 +203,10 @@ auto withPlainErrors(const Action& action) {
 }
 
 template <class Io>
-FileFormat formatOf(const std::string& name, std::vector<std::string> endings, const Capacity& capacity) {
+FileFormat formatOf(const std::string& name, const std::vector<std::string>& endings, const Capacity& capacity) {
   return {.name = name,
           .type = std::string(Image::typeName),
-          .endings = std::move(endings),
+          .endings = endings,
           .read =
               [capacity](const fs::path& path, const Warn&) {
                 return withPlainErrors([&] {

@@ -33,7 +33,7 @@ Image asEightBit(const Image& image, const Warn& warn) {
   const std::span<float> levels = stretched.writeOnHost<float>();
   image.readOnHost().visit([&](const auto* values) {
     std::transform(values, values + levels.size(), levels.begin(),
-                   [&](auto value) { return static_cast<float>((static_cast<double>(value) - lowest) * scale); });
+                   [&](double value) { return static_cast<float>((value - lowest) * scale); });
   });
   return converted(cpu, stretched, PixelType::UInt8);
 }

@@ -74,7 +74,7 @@ class ItkBridge {
   void generateData();
 
  private:
-  Ports withData(Ports images) const;
+  [[nodiscard]] Ports withData(Ports images) const;
   [[nodiscard]] static std::filesystem::path sourceOf(const itk::DataObject& image);
   [[nodiscard]] Ports inputPixels();
 

@@ -84,6 +84,7 @@ VOXLOOM_KERNEL V fastExp2(V x) {
   x = lanes::min(lanes::max(x, -127.F), 128.F);
   const V shifted = x + shifter;
   const V power = xsimd::bitwise_cast<float>(xsimd::bitwise_cast<std::uint32_t>(shifted) << 23);
+  // NOLINTNEXTLINE(modernize-use-std-numbers): fitted, and only near ln 2
   return power * polynomial(x - (shifted - shifter), 1.F, 0.693146978F, 0.240222421F, 0.0555073374F, 0.00967151265F,
                             0.00132647271F);
 }
@@ -94,6 +95,7 @@ VOXLOOM_KERNEL V fastLog2(V x) {
   constexpr std::int32_t rootOfHalf = 0x3f3504f3;
   const auto bits = xsimd::bitwise_cast<std::int32_t>(x) - rootOfHalf;
   const V excess = xsimd::bitwise_cast<float>((bits & 0x7fffff) + rootOfHalf) - 1.F;
+  // NOLINTNEXTLINE(modernize-use-std-numbers): fitted, and only near 1 / ln 2
   const V slope = polynomial(excess, 1.44269973F, -0.721375871F, 0.480465033F, -0.358961852F, 0.2972626F, -0.27269791F,
                              0.170634436F);
   if constexpr (Single<V>) {

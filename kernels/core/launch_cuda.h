@@ -27,7 +27,9 @@ class CudaTeam {
   [[nodiscard]] VOXLOOM_KERNEL T* scratch() const { return scratch_; }
   [[nodiscard]] VOXLOOM_KERNEL T* workspace() const { return workspace_; }
   [[nodiscard]] VOXLOOM_KERNEL bool leads() const { return lane() == 0; }
-  [[nodiscard]] VOXLOOM_KERNEL bool any(bool condition) const { return __any_sync(wholeWarp, condition) != 0; }
+  [[nodiscard]] VOXLOOM_KERNEL bool any(bool condition) const {
+    return __any_sync(wholeWarp, static_cast<int>(condition)) != 0;
+  }
   VOXLOOM_KERNEL void sync() const { __syncwarp(); }
 
   [[nodiscard]] VOXLOOM_KERNEL Index takeNumber(Index* counter, bool wanted) const {

@@ -33,7 +33,7 @@ template <class T>
 using AnyProblem = SticksProblem<T, AnyFibres>;
 
 template <class T>
-inline constexpr T trace = T(0.001);
+inline constexpr auto trace = static_cast<T>(0.001);
 
 /// From the fibre at which the running sum reaches one, fractions become a trace. Says whether any did.
 template <class T>
@@ -57,7 +57,7 @@ template <class T>
 struct StartSearch : SticksProblems<T, AnyFibres> {
   using SticksProblems<T, AnyFibres>::job, SticksProblems<T, AnyFibres>::protocol, SticksProblems<T, AnyFibres>::fibres;
 
-  typename AnyProblem<T>::Vector* x;
+  AnyProblem<T>::Vector* x;
 
   /// Each fraction is half the one before, or less if they would reach one.
   VOXLOOM_KERNEL void guessFractions(SticksFit<T>& fit, T anisotropy) const {
@@ -104,8 +104,8 @@ struct StartSearch : SticksProblems<T, AnyFibres> {
   }
 
   template <class Team>
-  VOXLOOM_KERNEL SticksFit<T> startFromTensor(const Team& team, const AnyProblem<T>& problem,
-                                              const TensorFit& tensor) const {
+  [[nodiscard]] VOXLOOM_KERNEL SticksFit<T> startFromTensor(const Team& team, const AnyProblem<T>& problem,
+                                                            const TensorFit& tensor) const {
     SticksFit<T> fit{};
     fit.s0 = static_cast<T>(tensor.s0);
     fit.f0 = problem.withF0 ? trace<T> : 0;

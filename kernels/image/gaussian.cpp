@@ -46,7 +46,7 @@ struct AcrossRows : Pass<T> {
   template <class V>
   VOXLOOM_KERNEL void at(Index row, Index column) const {
     const Pass<T>& pass = *this;
-    const Index runsPerLine = divideUp<Index>(pass.length, run);
+    const auto runsPerLine = divideUp<Index>(pass.length, run);
     const Index first = row % runsPerLine * run;
     const Index line = row / runsPerLine * pass.length * pass.stride + column;
     const auto valueAt = [&](int offset) {

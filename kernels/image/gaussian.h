@@ -1,13 +1,14 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "kernels/core/executor.h"
 
 namespace voxloom::image {
 
 /// Pixels on each side that a Gaussian of this width reaches: it is cut at four sigma.
-inline Index gaussianRadius(double sigmaInPixels) { return static_cast<Index>(4 * sigmaInPixels + 0.5); }
+inline Index gaussianRadius(double sigmaInPixels) { return std::llround(4 * sigmaInPixels); }
 
 /// Convolves each component of each volume with a sampled Gaussian along x, y and z. The border repeats.
 template <class T>

@@ -110,7 +110,7 @@ void ProbeFunction::operator()(Backend& executor) const { forEachInRows<float>(e
 
 Index ProbeSums::operator()(Backend& executor) const {
   exclusiveSum(executor, count, Read{values}, prefixSums);
-  return executor.download(reduce(executor, count, Index{0}, Read{values}, std::plus<Index>())).front();
+  return executor.download(reduce(executor, count, Index{0}, Read{values}, std::plus<>())).front();
 }
 
 void ProbeFit::operator()(Backend& executor) const {

@@ -23,10 +23,8 @@ class GradientFiles : public testing::Test {
 
 TEST_F(GradientFiles, BValuesReadHoweverTheyAreSaved) {
   for (const char* text : {"0.5 1000 2000", "  0.5\t1000  2e3 \n\n", "0.5\r\n1000\r\n2000\r\n", "0.5\r1000\r2000",
-                           "\xEF\xBB\xBF"
-                           "0.5,1000,2000",
-                           "0.5, 1000, +2000,", "0,5;1000;2000", "0,5\n1000\n2000", "\"0.5\",\"1000\",\"2000\"",
-                           "# command: mrinfo\n0.5 1000 2000 # s/mm2"}) {
+                           "\uFEFF0.5,1000,2000", "0.5, 1000, +2000,", "0,5;1000;2000", "0,5\n1000\n2000",
+                           R"("0.5","1000","2000")", "# command: mrinfo\n0.5 1000 2000 # s/mm2"}) {
     EXPECT_THAT(values(text), testing::ElementsAre(0.5, 1000, 2000)) << text;
   }
 }

@@ -1,6 +1,7 @@
 #include "framework/plugin/plugin.h"
 
+struct Params {};
+
 VOXLOOM_PLUGIN("good", plugin) {
-  struct Params {};
   plugin.add(voxloom::Filter<Params>("good.nothing", "Does nothing").run([](voxloom::Call&, const Params&) {}));
 }

@@ -1,0 +1,155 @@
+#include "gui/model/runner.h"
+
+#include <algorithm>
+#include <format>
+
+#include "framework/io/files.h"
+#include "gui/model/edits.h"
+#include "gui/model/runner_pass.h"
+
+namespace voxloom::gui {
+
+using State = Report::State;
+
+bool Runner::Request::needs(Recipe recipe) const {
+  return std::ranges::any_of(recipes, [&](const auto& each) { return each.second == recipe; });
+}
+
+Runner::~Runner() {
+  const std::scoped_lock lock(mutex_);
+  newest_ = nullptr;
+}
+
+void Runner::request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings) {
+  auto next = std::make_shared<Request>(
+      Request{.pipeline = std::move(pipeline), .shown = std::move(shown), .settings = settings});
+  next->recipes = recipesOf(next->pipeline);
+  next->settings.memoise = true;
+  next->settings.generousAfterSeconds = slowSeconds / 4;
+  const RequestPtr last = newest();
+  if (last != nullptr && std::tie(last->recipes, last->shown, last->settings.device, last->pipeline.folder) ==
+                             std::tie(next->recipes, next->shown, next->settings.device, next->pipeline.folder)) {
+    return;
+  }
+  next->preview = last == nullptr ? std::nullopt : last->preview;
+  std::erase_if(reports_, [&](const auto& report) { return !next->recipes.contains(report.first); });
+  {
+    const std::scoped_lock lock(mutex_);
+    newest_ = next;
+    std::erase_if(applied_, [&](const auto& each) { return !next->needs(each.first); });
+    std::erase_if(cancelled_, [&](Recipe recipe) { return !next->needs(recipe); });
+  }
+  startPass();
+}
+
+void Runner::apply(const std::vector<std::string>& nodes, bool overwrite) {
+  for (const std::string& last : nodes) {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& name : lineage(newest_->pipeline, last)) {
+      applied_[newest_->recipes.at(name)] = overwrite;
+      cancelled_.erase(newest_->recipes.at(name));
+    }
+  }
+  startPass();
+}
+
+void Runner::cancel() {
+  const std::scoped_lock lock(mutex_);
+  applied_.clear();
+  ++cancels_;
+}
+
+void Runner::setPreview(const std::optional<Preview>& preview) {
+  if (const std::scoped_lock lock(mutex_); newest_->preview != preview) {
+    auto next = std::make_shared<Request>(*newest_);
+    next->preview = preview;
+    newest_ = next;
+    if (preview && next->recipes.contains(preview->node)) {
+      cancelled_.erase(next->recipes.at(preview->node));
+    }
+  } else {
+    return;
+  }
+  startPass();
+}
+
+void Runner::probe(const Address& output, const Region& region, std::function<void(const DataPtr&)> done) {
+  post("probe", [this, output, region, done = std::move(done)](const RequestPtr& request) {
+    Watch watch(*this, request, Watch::Manner::Quiet);
+    DataPtr data;
+    try {
+      data = engine_.run(request->pipeline, {.outputs = {output}, .sinks = false, .part = region}, request->settings,
+                         watch)[output];
+    } catch (const std::exception&) {
+      data = nullptr;  // the node itself shows why
+    }
+    QMetaObject::invokeMethod(this, [done, data] { done(data); });
+  });
+}
+
+void Runner::save(const Address& output, const std::filesystem::path& file) {
+  post("save " + file.string(), [this, output, file](const RequestPtr& request) {
+    Watch watch(*this, request, Watch::Manner::Insistent);
+    std::string message = "Saved " + file.string();
+    bool failed = false;
+    try {
+      const DataPtr data =
+          engine_.run(request->pipeline, {.outputs = {output}, .sinks = false}, request->settings, watch)[output];
+      writeData(registry_, *data, file, true, [&](const std::string& warning) { message += "\n" + warning; });
+    } catch (const std::exception& error) {
+      message = std::format("{} was not saved: {}", output.text(), error.what());
+      failed = true;
+    }
+    QMetaObject::invokeMethod(this, [this, message, failed] { emit saved(QString::fromStdString(message), failed); });
+  });
+  startPass();
+}
+
+Report Runner::report(const std::string& node) const {
+  const auto found = reports_.find(node);
+  Report report = found == reports_.end() ? Report() : found->second;
+  const RequestPtr request = newest();
+  if (request == nullptr || !request->recipes.contains(node) || request->recipes.at(node) != report.recipe) {
+    report.state = report.state == State::Running ? State::Running : State::Queued;
+  }
+  return report;
+}
+
+DataPtr Runner::result(const Address& output) const {
+  const auto found = reports_.find(output.node);
+  return found != reports_.end() && found->second.outputs.contains(output.name) ? found->second.outputs.at(output.name)
+                                                                                : nullptr;
+}
+
+void Runner::post(const std::string& key, std::function<void(const RequestPtr&)> job) {
+  worker_.post(key, [this, job = std::move(job), request = newest(), ticket = tickets_]() mutable {
+    if (newest() != nullptr) {
+      job(request);
+    }
+    QMetaObject::invokeMethod(this, [this, ticket = std::move(ticket)]() mutable {
+      ticket.reset();
+      emit busyChanged();
+    });
+  });
+  emit busyChanged();
+}
+
+void Runner::startPass() {
+  post("pass", [this](const RequestPtr& request) { Pass(*this, request).run(); });
+}
+
+void Runner::publish(const std::string& node, std::function<void(Report&)> change) {
+  QMetaObject::invokeMethod(this, [this, node, change = std::move(change)] {
+    if (newest()->recipes.contains(node)) {
+      change(reports_[node]);
+      emit reported(QString::fromStdString(node));
+    }
+  });
+}
+
+Runner::RequestPtr Runner::newest() const {
+  const std::scoped_lock lock(mutex_);
+  return newest_;
+}
+
+}  // namespace voxloom::gui

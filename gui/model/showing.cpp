@@ -1,0 +1,94 @@
+#include "gui/model/showing.h"
+
+#include <algorithm>
+
+#include "gui/model/edits.h"
+
+namespace voxloom::gui {
+namespace {
+
+const OutputPort* portAt(const Registry& registry, const Pipeline& pipeline, const Address& output) {
+  const FilterSpec* filter = filterOf(registry, pipeline, output.node);
+  if (filter == nullptr || std::ranges::count(filter->outputs, output.name, &OutputPort::name) == 0) {
+    return nullptr;
+  }
+  return &filter->output(output.name);
+}
+
+std::optional<Address> firstImageInto(const Registry& registry, const Pipeline& pipeline, const std::string& node) {
+  const FilterSpec* filter = filterOf(registry, pipeline, node);
+  if (filter == nullptr || filter->inputs.empty() || filter->inputs.front().type != Image::typeName ||
+      !pipeline.node(node).inputs.contains(filter->inputs.front().name)) {
+    return std::nullopt;
+  }
+  return pipeline.node(node).inputs.at(filter->inputs.front().name);
+}
+
+std::string familyOf(const Registry& registry, const Pipeline& pipeline, std::string node) {
+  for (std::size_t hops = 0; hops < pipeline.nodes.size(); ++hops) {
+    const std::optional<Address> source = firstImageInto(registry, pipeline, node);
+    if (!source) {
+      break;
+    }
+    node = source->node;
+  }
+  return node;
+}
+
+}  // namespace
+
+std::vector<Address> outputsToShow(const Registry& registry, const Project& project) {
+  std::vector<Address> outputs;
+  for (const Layer& layer : project.layers) {
+    if (const OutputPort* port = portAt(registry, project.pipeline, layer.source)) {
+      outputs.push_back(layer.source);
+      if (!port->weights.empty()) {
+        outputs.push_back({.node = layer.source.node, .name = port->weights});
+      }
+      const std::optional<Address> grid = gridSourceOf(registry, project.pipeline, layer.source.node);
+      if (grid && port->type != Image::typeName) {
+        outputs.push_back(*grid);
+      }
+    }
+  }
+  return outputs;
+}
+
+std::optional<Address> gridSourceOf(const Registry& registry, const Pipeline& pipeline, const std::string& node) {
+  std::optional<Address> source = firstImageInto(registry, pipeline, node);
+  for (const Address& input : consumersOf(pipeline, {.node = node, .name = "output"})) {
+    source = source ? source : firstImageInto(registry, pipeline, input.node);
+  }
+  return source;
+}
+
+std::vector<Shown> shownOf(const Registry& registry, const Project& project, const ResultOf& resultOf,
+                           const std::function<PicturePtr(const Address&)>& pictureOf) {
+  std::vector<Shown> layers;
+  for (const Layer& layer : project.layers) {
+    const OutputPort* port = portAt(registry, project.pipeline, layer.source);
+    const DataPtr data = port == nullptr ? nullptr : resultOf(layer.source);
+    Shown shown{.layer = layer, .family = familyOf(registry, project.pipeline, layer.source.node)};
+    if (const auto* table = dataAs<Table>(data)) {
+      const std::optional<Address> source = gridSourceOf(registry, project.pipeline, layer.source.node);
+      const DataPtr under = source ? resultOf(*source) : nullptr;
+      const auto* image = dataAs<Image>(under);
+      shown.table = {data, table};
+      shown.grid = image == nullptr ? std::nullopt : std::optional(image->info());
+    } else if (data != nullptr) {
+      shown.picture = pictureOf(layer.source);
+      shown.weights = port->weights.empty() ? nullptr : pictureOf({.node = layer.source.node, .name = port->weights});
+      // While a run's results arrive one by one, the two may not match.
+      if (shown.picture == nullptr ||
+          (shown.weights != nullptr && gridMismatch(shown.weights->info(), shown.picture->info()))) {
+        shown.weights = nullptr;
+      }
+    }
+    if (shown.picture != nullptr || shown.table != nullptr) {
+      layers.push_back(std::move(shown));
+    }
+  }
+  return layers;
+}
+
+}  // namespace voxloom::gui

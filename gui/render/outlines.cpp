@@ -1,0 +1,45 @@
+#include "gui/render/outlines.h"
+
+namespace voxloom::gui {
+namespace {
+
+const Table::Numbers* numbersOf(const Table& table, std::string_view name) {
+  const Table::Column* column = table.find(name);
+  return column == nullptr ? nullptr : std::get_if<Table::Numbers>(&column->cells);
+}
+
+}  // namespace
+
+Point cornerShift(Table::Shape shape) { return shape == Table::Shape::Polygons ? Point(0.5, 0.5, 0) : Point::Zero(); }
+
+bool hasDepth(const Table& table) { return numbersOf(table, "z") != nullptr; }
+
+std::vector<Outline> outlinesOf(const Table& table) {
+  const Table::Numbers* x = numbersOf(table, "x");
+  const Table::Numbers* y = numbersOf(table, "y");
+  const Table::Numbers* z = numbersOf(table, "z");
+  if (table.shape() == Table::Shape::None || x == nullptr || y == nullptr) {
+    return {};
+  }
+  const auto changes = [](const Table::Column* column, std::size_t from, std::size_t to) {
+    return column != nullptr && std::visit([&](const auto& cells) { return cells[from] != cells[to]; }, column->cells);
+  };
+  const Table::Column* object = table.shape() == Table::Shape::Points ? nullptr : table.find("object");
+  const Table::Column* ring = table.shape() == Table::Shape::Polygons ? table.find("ring") : nullptr;
+  std::vector<Outline> outlines;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const Point point = Point((*x)[row], (*y)[row], z == nullptr ? 0 : (*z)[row]) - cornerShift(table.shape());
+    if (!point.allFinite()) {
+      continue;
+    }
+    if (outlines.empty() || changes(object, outlines.back().rows.back(), row) ||
+        changes(ring, outlines.back().rows.back(), row)) {
+      outlines.emplace_back();
+    }
+    outlines.back().points.push_back(point);
+    outlines.back().rows.push_back(row);
+  }
+  return outlines;
+}
+
+}  // namespace voxloom::gui

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "framework/data/table.h"
+#include "gui/render/space.h"
+
+namespace voxloom::gui {
+
+/// Neighbouring rows of a table that make one line or ring, or all its points.
+struct Outline {
+  /// As pixel indices, whatever the table's convention.
+  std::vector<Point> points;
+  /// The row of each. Rows without finite coordinates have no point.
+  std::vector<std::size_t> rows;
+};
+
+/// What to add to an index to get a table's coordinates.
+Point cornerShift(Table::Shape shape);
+/// Without z, a table's shapes lie in every slice.
+bool hasDepth(const Table& table);
+
+/// Empty unless the table has a shape and the columns for it.
+std::vector<Outline> outlinesOf(const Table& table);
+
+}  // namespace voxloom::gui

@@ -1,0 +1,99 @@
+#include "gui/widgets/node_actions.h"
+
+#include <QMessageBox>
+
+#include "gui/model/command_line.h"
+#include "gui/model/sheet.h"
+#include "gui/widgets/controls.h"
+
+namespace voxloom::gui {
+namespace {
+
+/// A pipeline file has room for about this much.
+constexpr std::size_t mostCellsToEdit = 200'000;
+
+QStringList filesReplacedBy(Session& session, const std::vector<std::string>& nodes) {
+  const Pipeline pipeline = movedTo(session.registry(), session.document().runnable(), {});
+  QStringList files;
+  for (const std::string& name : nodes) {
+    const Node& node = pipeline.node(name);
+    const FilterSpec* filter = session.filterOf(name);
+    for (const ParameterSpec& parameter :
+         filter == nullptr || node.bypassed ? std::vector<ParameterSpec>() : filter->parameters) {
+      if (parameter.kind == ParameterSpec::Kind::OutputPath && node.parameters.contains(parameter.name) &&
+          std::filesystem::exists(toText(node.parameters.at(parameter.name)))) {
+        files << qt(toText(node.parameters.at(parameter.name)));
+      }
+    }
+  }
+  return files;
+}
+
+}  // namespace
+
+void applyNodes(Session& session, QWidget* parent, const std::vector<std::string>& nodes) {
+  session.attempt([&] {
+    const QStringList files = filesReplacedBy(session, nodes);
+    QMessageBox question(
+        QMessageBox::Question, QObject::tr("Replace files"),
+        QObject::tr("Replace these files?\n\n") + files.mid(0, 12).join('\n') + (files.size() > 12 ? "\n…" : ""),
+        QMessageBox::Yes | QMessageBox::Cancel, parent);
+    question.setTextFormat(Qt::PlainText);
+    question.setDefaultButton(QMessageBox::Cancel);
+    if (files.empty() || question.exec() == QMessageBox::Yes) {
+      session.setPreview(Session::Preview::Off);
+      session.runner().apply(nodes, !files.empty());
+    }
+  });
+}
+
+void saveOutput(Session& session, QWidget* parent, const Address& output) {
+  const Registry& registry = session.registry();
+  if (const auto file = askToSave(parent, QObject::tr("Save %1").arg(qt(output.text())),
+                                  qt(fileNameFor(registry, output, session.runner().result(output))),
+                                  saveFilters(registry, session.typeOf(output)))) {
+    session.runner().save(output, *file);
+  }
+}
+
+void toggleShown(Session& session, const Address& output) {
+  session.edit(QObject::tr("Show or hide"), [&](Project& project) {
+    if (Layer* layer = project.layer(output); layer != nullptr && layer->visible) {
+      layer->visible = false;
+    } else {
+      show(project, output);
+    }
+  });
+}
+
+void startDrawing(Session& session, const Address& input) {
+  std::string table;
+  session.edit(QObject::tr("Draw"), [&](Project& project) {
+    const std::optional<ImageInfo> grid = session.gridOf(input.node);
+    table = addNode(project.pipeline, tableFilter, input.name);
+    Sheet(session.filterOf(input.node)->input(input.name).shape, grid && grid->size[2] > 1)
+        .storeIn(project.pipeline.node(table));
+    link(session.registry(), project.pipeline, {.node = table, .name = "output"}, input);
+    show(project, {.node = table, .name = "output"});
+  });
+  session.select(table);
+  session.setTool(Session::Tool::Draw);
+}
+
+void editCopy(Session& session, const Address& output) {
+  std::string copy = session.selected();
+  session.edit(QObject::tr("Edit a copy"), [&](Project& project) {
+    const DataPtr data = session.runner().result(output);
+    const auto* table = dataAs<Table>(data);
+    if (table == nullptr || table->rows() * table->columns().size() > mostCellsToEdit) {
+      throw Error(std::format("only a table of up to {} cells can be kept in a pipeline", mostCellsToEdit));
+    }
+    copy = addNode(project.pipeline, tableFilter, output.node + "-edited");
+    Sheet(*table).storeIn(project.pipeline.node(copy));
+    reroute(project, output, {.node = copy, .name = "output"});
+    show(project, {.node = copy, .name = "output"});
+  });
+  session.select(copy);
+}
+
+}  // namespace voxloom::gui
