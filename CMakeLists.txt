@@ -36,6 +36,7 @@ find_package(CLI11 REQUIRED)
 find_package(indicators REQUIRED)
 find_package(Eigen3 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS ITKCommon)
 

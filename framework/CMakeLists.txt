@@ -19,7 +19,7 @@ add_library(voxloom_sdk SHARED
   filter/call.cpp filter/device_choice.cpp filter/execute.cpp filter/filter_spec.cpp filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp
   io/csv.cpp io/cut_short.cpp io/files.cpp io/gzip.cpp io/io_plugin.cpp io/itk_formats.cpp
-  io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp
+  io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/tiff.cpp
   graph/engine.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
@@ -28,7 +28,7 @@ target_include_directories(voxloom_sdk PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY
 target_compile_definitions(voxloom_sdk PRIVATE VOXLOOM_PLUGIN_FOLDER="${VOXLOOM_PLUGIN_FOLDER}")
 target_link_libraries(voxloom_sdk
   PUBLIC voxloom_core
-  PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${ISAL_LIBRARY} ${CMAKE_DL_LIBS} voxloom_itk_headers
+  PRIVATE nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ${ISAL_LIBRARY} ${CMAKE_DL_LIBS} voxloom_itk_headers
           ITKniftiio ITKIOBMP ITKIOJPEG ITKIOMRC ITKIOMeta ITKIONRRD ITKIOPNG ITKIOTIFF ITKIOVTK)
 
 add_library(voxloom_itk_headers INTERFACE)

@@ -16,10 +16,11 @@ add_executable(voxloom_tests
   kernels/core_test.cpp
   framework/cli_test.cpp framework/declaration_test.cpp framework/graph_test.cpp framework/image_test.cpp
   framework/io_test.cpp framework/itk_test.cpp framework/loader_test.cpp framework/table_test.cpp
+  framework/tiff_test.cpp
   plugins/diffusion_reference.cpp plugins/gradient_files_test.cpp plugins/image_test.cpp plugins/phantom_test.cpp
   plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
 target_link_libraries(voxloom_tests PRIVATE
-  test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json ZLIB::ZLIB ITKniftiio ITKIONIFTI)
+  test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI)
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)

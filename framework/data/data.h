@@ -61,7 +61,7 @@ struct FileFormat {
   std::string type;
   /// Lower-case endings of the file's name, such as ".nii.gz".
   std::vector<std::string> endings;
-  /// Whether a port of this type reads and writes it under any other name too.
+  /// Whether a port of this type reads it under any other name too, and writes it to .txt or no ending.
   bool takesAnyName = false;
   std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
   /// It writes into an empty folder, and all that it leaves there is moved into place.

@@ -64,6 +64,8 @@ enum class Display : std::uint8_t {
   FibreDirections,
   /// An arrow at each pixel, in two or three components or volumes, along the voxel axes.
   Vectors,
+  /// Lies over a picture, which shows through where it is low.
+  Heat,
 };
 
 /// Coordinates on the sky or on a map, which the plugin that read the image works out.

@@ -136,7 +136,7 @@ Pipeline parsePipeline(std::string_view json) {
     throw Error(format.is_number() && format > pipelineFormat
                     ? std::format("its format is {}, and this Voxloom reads up to {}; upgrade Voxloom", format.dump(),
                                   pipelineFormat)
-                    : std::format("it must say \"format\": {}", pipelineFormat));
+                    : std::format("it must say \"format\": {}, with no quotes around the number", pipelineFormat));
   }
   requireKnownKeys(root, {"format", "title", "description", "nodes", "view"});
   Pipeline pipeline{

@@ -134,6 +134,11 @@ Address pastBypasses(const Registry& registry, const Pipeline& pipeline, Address
   for (std::size_t hops = 0; pipeline.node(output.node).bypassed; ++hops) {
     const Node& node = pipeline.node(output.node);
     const FilterSpec& filter = registry.filter(node.filter);
+    try {
+      std::ranges::for_each(node.inputs, [&](const auto& input) { std::ignore = filter.input(input.first); });
+    } catch (...) {
+      rethrowFrom(node);
+    }
     const std::string& type = filter.output(output.name).type;
     const auto passed = std::ranges::find_if(
         filter.inputs, [&](const InputPort& port) { return port.type == type && node.inputs.contains(port.name); });

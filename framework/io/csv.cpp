@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <format>
 #include <limits>
+#include <map>
+#include <span>
+#include <utility>
 
 #include "framework/data/text.h"
 #include "kernels/core/error.h"
@@ -15,6 +18,7 @@ constexpr std::size_t mostCells = 32 << 20;
 
 struct Row {
   int line = 0;
+  std::size_t width = 0;
   /// Without the empty cells at its end.
   Table::Texts cells;
 };
@@ -33,6 +37,7 @@ class RowReader {
       skip('\r');
       skip('\n');
       ++line_;
+      row.width = row.cells.size();
       while (!row.cells.empty() && row.cells.back().empty()) {
         row.cells.pop_back();
       }
@@ -94,7 +99,8 @@ char separatorOf(std::string_view text) {
 
 bool needsApostrophe(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
-  return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos;
+  return first != std::string_view::npos && std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos &&
+         !parseNumber(text.substr(first));
 }
 
 std::string withoutApostrophe(std::string text) {
@@ -133,31 +139,52 @@ std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalC
   return numbers;
 }
 
-/// Commas are decimal if one cannot be a thousands' mark. If all could be, the file is ambiguous.
-bool hasDecimalCommas(std::span<const Row> rows, char separator) {
-  std::string doubtful;
+/// Commas are decimal if one cannot be a thousands' mark. If all could be, or points could then be, the file is
+/// ambiguous.
+bool hasDecimalCommas(std::span<const Row> rows) {
+  bool decimal = false;
+  std::map<char, std::string> doubtful;
   for (const Row& row : rows) {
-    for (const std::string& cell : row.cells) {
-      if (cell.find(',') != std::string::npos && numbersIn({cell}, true)) {
-        if (!mayGroupThousands(cell)) {
-          return true;
+    for (std::string cell : row.cells) {
+      const std::size_t mark = cell.find_first_of(",.");
+      if (mark != std::string::npos && numbersIn({cell}, true)) {
+        const std::string where = std::format("line {} has '{}'", row.line, cell);
+        const char sign = std::exchange(cell[mark], ',');
+        if (mayGroupThousands(cell)) {
+          doubtful.emplace(sign, where);
+        } else {
+          decimal = decimal || sign == ',';
         }
-        doubtful = std::format("line {} has '{}'", row.line, cell);
       }
     }
   }
-  if (!doubtful.empty() && separator != ',') {
-    throw Error(doubtful + ", where the comma may mark decimals or thousands; write the numbers without commas");
+  if (const auto found = doubtful.find(decimal ? '.' : ','); found != doubtful.end()) {
+    throw Error(std::format("{}, where the {} may mark decimals or thousands; write all numbers like 1234.5",
+                            found->second, decimal ? "point" : "comma"));
   }
-  return false;
+  return decimal;
 }
 
-/// Rows above the header are titles: they have one cell, where the table has more.
+bool hasNumbers(const Row& row) {
+  return std::ranges::any_of(row.cells,
+                             [](const std::string& cell) { return !cell.empty() && numbersIn({cell}, true); });
+}
+
+/// Rows above the header are titles, of one cell where the table has more, or comments. NumPy writes the header itself
+/// as the last comment.
 std::span<Row> fromHeader(std::span<Row> rows) {
-  const auto header = std::ranges::find_if(
-      rows, [](const Row& row) { return row.cells.size() > 1 && !row.cells.front().starts_with("# "); });
-  const bool isData = header != rows.end() && numbersIn(header->cells, true);
-  return header == rows.end() || isData ? rows : std::span(header, rows.end());
+  const auto isComment = [](const Row& row) { return row.cells.front().starts_with("# "); };
+  const auto first =
+      std::ranges::find_if(rows, [&](const Row& row) { return row.cells.size() > 1 && !isComment(row); });
+  if (first == rows.end() || first == rows.begin() || !hasNumbers(*first)) {
+    return first == rows.end() ? rows : std::span(first, rows.end());
+  }
+  Row& above = *std::prev(first);
+  if (isComment(above) && above.width == first->width) {
+    above.cells.front().erase(0, 2);
+    return {std::prev(first), rows.end()};
+  }
+  return rows;
 }
 
 Table::Shape shapeOf(const Table& table) {
@@ -210,11 +237,11 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape) {
   if (names.size() * body.size() > mostCells) {
     throw Error(std::format("it has more than the limit of {} cells", mostCells));
   }
-  const bool decimalCommas = hasDecimalCommas(body, separator);
+  const bool decimalCommas = separator != ',' && hasDecimalCommas(body);
   std::vector<Table::Texts> cells(names.size());
   for (Row& row : body) {
-    if (row.cells.size() > names.size()) {
-      throw Error(std::format("line {} has {} cells, but the header on line {} names {}", row.line, row.cells.size(),
+    if (row.cells.size() > names.size() || row.width < names.size()) {
+      throw Error(std::format("line {} has {} cells, but the header on line {} names {}", row.line, row.width,
                               rows.front().line, names.size()));
     }
     row.cells.resize(names.size());

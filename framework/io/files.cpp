@@ -21,13 +21,14 @@ struct Match {
 
 Match matchFormat(const Registry& registry, const fs::path& path, std::string_view type, bool writing) {
   const std::string name = lowerCase(path.filename().string());
+  const bool isPlainName = !path.has_extension() || name.ends_with(".txt");
   Match best;
   std::vector<std::string> endings;
   for (const FileFormat& format : registry.formats()) {
     if ((type != anyType && format.type != type) || (writing ? !format.write : !format.read)) {
       continue;
     }
-    if (best.format == nullptr && format.takesAnyName && type != anyType) {
+    if (best.format == nullptr && format.takesAnyName && type != anyType && (!writing || isPlainName)) {
       best.format = &format;
     }
     for (const std::string& ending : format.endings) {
@@ -122,6 +123,9 @@ void writeWhole(const fs::path& path, bool overwrite, const std::function<void(c
     std::vector<fs::path> names;
     for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
       names.push_back(entry.path().filename());
+      if (names.back() != path.filename() && fs::exists(folder / names.back()) && !fs::exists(path)) {
+        throw Error(std::format("it needs the name {}, which a file of other data has", names.back().string()));
+      }
       requireFree(folder / names.back(), overwrite);
     }
     // A header that points to a data file goes last.

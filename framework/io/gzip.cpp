@@ -2,12 +2,15 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cerrno>
+#include <thread>
 
 #include "kernels/core/cpu_executor.h"
 #include "kernels/core/error.h"
@@ -22,6 +25,18 @@ constexpr int firstGzipByte = 0x1f;
 
 /// ISA-L takes no const pointers, even for input.
 std::uint8_t* forIsal(const void* bytes) { return static_cast<std::uint8_t*>(const_cast<void*>(bytes)); }
+
+/// In steps, since the kernel holds a lock through each that other threads need.
+void touchPages(const std::stop_token& stop, std::span<std::byte> bytes) {
+  constexpr int populateForWriting = 23;  // MADV_POPULATE_WRITE, which older headers lack and older kernels refuse
+  void* next = bytes.data();
+  std::size_t left = bytes.size();
+  while (!stop.stop_requested() && std::align(chunkBytes, 2 * chunkBytes, next, left) != nullptr) {
+    madvise(next, 2 * chunkBytes, populateForWriting);
+    next = static_cast<std::byte*>(next) + 2 * chunkBytes;
+    left -= 2 * chunkBytes;
+  }
+}
 
 /// Deflate blocks that end on a byte boundary, so that chunks can simply follow each other.
 struct DeflatedChunk {
@@ -89,7 +104,7 @@ void putGzip(std::ofstream& file, const std::vector<std::span<const std::byte>>&
 
 }  // namespace
 
-ByteReader::ByteReader(const std::filesystem::path& path) : file_(path, std::ios::binary) {
+ByteReader::ByteReader(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
   if (!file_) {
     throw Error(std::generic_category().message(errno));
   }
@@ -141,10 +156,28 @@ std::size_t ByteReader::inflateSome(std::span<std::byte> bytes) {
 }
 
 std::size_t ByteReader::readSome(std::span<std::byte> bytes) {
+  if (!inflater_ && bytes.size() > 8 * chunkBytes) {
+    return readOnAllCores(bytes);
+  }
   return inflater_ ? inflateSome(bytes) : file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).gcount();
 }
 
+/// Clearing fresh memory and copying into it are both bound by one core.
+std::size_t ByteReader::readOnAllCores(std::span<std::byte> bytes) {
+  const Index start = file_.tellg();
+  std::atomic<std::size_t> count = 0;
+  CpuExecutor().parallelFor(std::ssize(bytes), 4 * chunkBytes, [&](Index begin, Index end) {
+    std::ifstream own(path_, std::ios::binary);
+    count += own.seekg(start + begin).read(reinterpret_cast<char*>(&bytes[begin]), end - begin).gcount();
+  });
+  file_.seekg(start + std::ssize(bytes));
+  return count == bytes.size() ? bytes.size() : 0;
+}
+
 void ByteReader::read(std::span<std::byte> bytes) {
+  // Inflating cannot be shared, but clearing the memory ahead of it can.
+  const std::jthread ahead =
+      inflater_ && bytes.size() > 8 * chunkBytes ? std::jthread(touchPages, bytes) : std::jthread();
   while (!bytes.empty()) {
     const std::size_t count = readSome(bytes);
     if (count == 0) {

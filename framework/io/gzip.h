@@ -31,8 +31,10 @@ class ByteReader {
 
  private:
   std::size_t readSome(std::span<std::byte> bytes);
+  std::size_t readOnAllCores(std::span<std::byte> bytes);
   std::size_t inflateSome(std::span<std::byte> bytes);
 
+  std::filesystem::path path_;
   std::ifstream file_;
   std::uintmax_t fileBytes_;
   std::vector<char> compressed_;

@@ -17,6 +17,7 @@
 #include "framework/io/cut_short.h"
 #include "framework/io/formats.h"
 #include "framework/io/pictures.h"
+#include "framework/io/tiff.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -198,6 +199,9 @@ auto withPlainErrors(const Action& action) {
         text.starts_with("ITK ERROR") && address != std::string_view::npos) {
       text.remove_prefix(address + 3);
     }
+    if (text.starts_with("File cannot be read")) {
+      throw Error("it is cut short or damaged, or its data file is missing");  // MetaIO gives a stale errno as reason
+    }
     throw Error(join(split(text, "\n"), " "));
   }
 }
@@ -214,7 +218,7 @@ FileFormat formatOf(const std::string& name, const std::vector<std::string>& end
                   if constexpr (std::is_same_v<Io, itk::BMPImageIO>) {
                     return share(greyIfColourless(read(*io, path, capacity)));
                   }
-                  return share(read(*io, path, capacity));
+                  return share(std::is_same_v<Io, itk::TIFFImageIO> ? readTiff(path) : read(*io, path, capacity));
                 });
               },
           .write =

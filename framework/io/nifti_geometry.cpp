@@ -111,8 +111,9 @@ void readNiftiGeometry(const nifti_1_header& header, ImageInfo& info, const Warn
 
 void writeNiftiGeometry(const ImageInfo& info, nifti_1_header& header) {
   const Geometry& geometry = info.geometry;
+  nifti_1_header placement{};
   if (const auto kept = info.metadata.find(metadataKey); kept != info.metadata.end()) {
-    const auto& placement = std::any_cast<const nifti_1_header&>(kept->second);
+    placement = std::any_cast<const nifti_1_header&>(kept->second);
     if (geometryOf(placement) == geometry && info.start == Vector3<Index>{}) {
       copyPlacement(placement, header);
       return;
@@ -130,8 +131,11 @@ void writeNiftiGeometry(const ImageInfo& info, nifti_1_header& header) {
   header.pixdim[4] = static_cast<float>(geometry.volumeSpacing);
   header.xyzt_units =
       static_cast<char>((std::ranges::find(unitNames, geometry.unit) - unitNames.begin()) % std::ssize(unitNames));
+  header.xyzt_units = static_cast<char>(header.xyzt_units | XYZT_TO_TIME(placement.xyzt_units));
   if (geometry.located) {
-    header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+    // A part of an image, or the same on another grid, is still in the space that its file named.
+    const short space = placement.sform_code > 0 ? placement.sform_code : placement.qform_code;
+    header.qform_code = header.sform_code = std::max<short>(space, NIFTI_XFORM_SCANNER_ANAT);
     std::ranges::copy(matrix.m[0], std::begin(header.srow_x));
     std::ranges::copy(matrix.m[1], std::begin(header.srow_y));
     std::ranges::copy(matrix.m[2], std::begin(header.srow_z));

@@ -25,15 +25,17 @@ Image asEightBit(const Image& image, const Warn& warn) {
   if (fits && (!isFloat || info.display == Display::Labels)) {
     return converted(cpu, image, PixelType::UInt8);
   }
-  const auto [lowest, highest] = info.range.value_or(std::array{found.lowest, found.highest});
+  const double lowest = info.range ? info.range->front() : found.lowest;
+  const double highest = info.range ? info.range->back() : found.highest;
   warn(std::format("saved as 8 bits, with 0 for {:g} and 255 for {:g}; .tif, .nrrd and .nii keep the values", lowest,
                    highest));
   const double scale = highest > lowest ? 255 / (highest - lowest) : 0;
   Image stretched(info.withType(PixelType::Float32));
   const std::span<float> levels = stretched.writeOnHost<float>();
   image.readOnHost().visit([&](const auto* values) {
-    std::transform(values, values + levels.size(), levels.begin(),
-                   [&](double value) { return static_cast<float>((value - lowest) * scale); });
+    for (float& level : levels) {
+      level = static_cast<float>((static_cast<double>(*values++) - lowest) * scale);
+    }
   });
   return converted(cpu, stretched, PixelType::UInt8);
 }

@@ -48,7 +48,10 @@ class MainWindow::Commands {
   /// Adds a group of commands to the current menu.
   void add(const std::vector<Command>& commands) {
     for (const Command& command : commands) {
-      QAction* action = menu_->addAction(command.text, &window_, command.run);
+      QAction* action = menu_->addAction(command.text, &window_, [run = command.run] {
+        commitTyping();
+        run();
+      });
       action->setObjectName(action->iconText().remove(u'…'));
       action->setShortcuts(QKeySequence::listFromString(command.keys).mid(0, *command.keys == 0 ? 0 : -1));
       action->setToolTip(action->iconText() + (*command.keys == 0 ? "" : " (" + action->shortcut().toString() + ")"));

@@ -178,7 +178,20 @@ void MainWindow::openExample(const fs::path& file) {
   });
 }
 
+void MainWindow::commitTyping() {
+  if (auto* field = qobject_cast<QLineEdit*>(QApplication::focusWidget()); field != nullptr && field->isModified()) {
+    field->clearFocus();
+  }
+}
+
 bool MainWindow::mayDiscard() {
+  commitTyping();
+  if (session_.runner().owesWork() &&
+      QMessageBox::warning(this, tr("Unfinished work"),
+                           tr("A filter is still running, or a file is still to be saved. Give that up?"),
+                           QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Cancel) != QMessageBox::Discard) {
+    return false;
+  }
   if (!session_.document().isModified() || (session_.pipeline().nodes.empty() && session_.document().file().empty())) {
     return true;
   }

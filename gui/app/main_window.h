@@ -45,6 +45,8 @@ class MainWindow : private SessionOwner, public QMainWindow {
   void refresh();
 
   void openExample(const std::filesystem::path& file);
+  /// Keys and tool buttons take no focus, so a value that is typed but not entered would be passed over.
+  static void commitTyping();
   /// These return false if the user backed out, or saving failed.
   bool mayDiscard();
   bool save(bool askForName);

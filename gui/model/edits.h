@@ -13,9 +13,9 @@ namespace voxloom::gui {
 using Names = std::set<std::string>;
 
 // The framework's own filters.
-inline const std::string readFilter = "io.read";
-inline const std::string writeFilter = "io.write";
-inline const std::string tableFilter = "io.table";
+inline constexpr const char* readFilter = "io.read";
+inline constexpr const char* writeFilter = "io.write";
+inline constexpr const char* tableFilter = "io.table";
 
 /// Null if its plugin is missing, or there is no such node.
 const FilterSpec* filterOf(const Registry& registry, const Pipeline& pipeline, const std::string& node);

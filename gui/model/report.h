@@ -29,7 +29,7 @@ struct Report {
   State state = State::Queued;
   Recipe recipe = 0;
   double progress = 0;
-  /// While it runs: it was expected to take a while, or has by now.
+  /// While it runs or is queued: that was expected to take a while, or has by now.
   bool isSlow = false;
   /// As measured when done; as expected when waiting.
   double seconds = 0;

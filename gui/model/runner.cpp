@@ -15,6 +15,19 @@ bool Runner::Request::needs(Recipe recipe) const {
   return std::ranges::any_of(recipes, [&](const auto& each) { return each.second == recipe; });
 }
 
+std::optional<std::string> Runner::Request::nameOf(const std::string& node, Recipe recipe) const {
+  const auto found = recipes.contains(node)
+                         ? recipes.find(node)
+                         : std::ranges::find(recipes, recipe, [](const auto& each) { return each.second; });
+  return found == recipes.end() ? std::nullopt : std::optional(found->first);
+}
+
+Runner::Runner(const Registry& registry) : registry_(registry), engine_(registry) {
+  patience_.setSingleShot(true);
+  patience_.setInterval(std::chrono::milliseconds(400));
+  connect(&patience_, &QTimer::timeout, this, [this] { emit reported({}); });
+}
+
 Runner::~Runner() {
   const std::scoped_lock lock(mutex_);
   newest_ = nullptr;
@@ -32,7 +45,14 @@ void Runner::request(Pipeline pipeline, std::vector<Address> shown, const RunSet
     return;
   }
   next->preview = last == nullptr ? std::nullopt : last->preview;
-  std::erase_if(reports_, [&](const auto& report) { return !next->recipes.contains(report.first); });
+  std::map<std::string, Report> kept;
+  for (const auto& [node, report] : reports_) {
+    if (const std::optional<std::string> name = next->nameOf(node, report.recipe);
+        name && (name == node || !reports_.contains(*name))) {
+      kept[*name] = report;
+    }
+  }
+  reports_ = std::move(kept);
   {
     const std::scoped_lock lock(mutex_);
     newest_ = next;
@@ -88,6 +108,10 @@ void Runner::probe(const Address& output, const Region& region, std::function<vo
 }
 
 void Runner::save(const Address& output, const std::filesystem::path& file) {
+  if (owesWork()) {
+    emit saved(tr("It will be saved when the running filter is done."), false);
+  }
+  saving_.insert(file);
   post("save " + file.string(), [this, output, file](const RequestPtr& request) {
     Watch watch(*this, request, Watch::Manner::Insistent);
     std::string message = "Saved " + file.string();
@@ -100,7 +124,10 @@ void Runner::save(const Address& output, const std::filesystem::path& file) {
       message = std::format("{} was not saved: {}", output.text(), error.what());
       failed = true;
     }
-    QMetaObject::invokeMethod(this, [this, message, failed] { emit saved(QString::fromStdString(message), failed); });
+    QMetaObject::invokeMethod(this, [this, file, message, failed] {
+      saving_.erase(file);
+      emit saved(QString::fromStdString(message), failed);
+    });
   });
   startPass();
 }
@@ -112,7 +139,16 @@ Report Runner::report(const std::string& node) const {
   if (request == nullptr || !request->recipes.contains(node) || request->recipes.at(node) != report.recipe) {
     report.state = report.state == State::Running ? State::Running : State::Queued;
   }
+  if (report.state <= State::Running && isBusy() && !patience_.isActive()) {
+    report.isSlow = true;
+    report.remark = report.remark.empty() ? "out of date" : report.remark;
+  }
   return report;
+}
+
+bool Runner::owesWork() const {
+  const std::scoped_lock lock(mutex_);
+  return !saving_.empty() || (isBusy() && !applied_.empty());
 }
 
 DataPtr Runner::result(const Address& output) const {
@@ -122,12 +158,16 @@ DataPtr Runner::result(const Address& output) const {
 }
 
 void Runner::post(const std::string& key, std::function<void(const RequestPtr&)> job) {
+  if (!isBusy()) {
+    patience_.start();
+  }
   worker_.post(key, [this, job = std::move(job), request = newest(), ticket = tickets_]() mutable {
     if (newest() != nullptr) {
       job(request);
     }
     QMetaObject::invokeMethod(this, [this, ticket = std::move(ticket)]() mutable {
       ticket.reset();
+      isBusy() ? patience_.start() : patience_.stop();
       emit busyChanged();
     });
   });
@@ -138,11 +178,11 @@ void Runner::startPass() {
   post("pass", [this](const RequestPtr& request) { Pass(*this, request).run(); });
 }
 
-void Runner::publish(const std::string& node, std::function<void(Report&)> change) {
-  QMetaObject::invokeMethod(this, [this, node, change = std::move(change)] {
-    if (newest()->recipes.contains(node)) {
-      change(reports_[node]);
-      emit reported(QString::fromStdString(node));
+void Runner::publish(const std::string& node, Recipe recipe, std::function<void(Report&)> change) {
+  QMetaObject::invokeMethod(this, [this, node, recipe, change = std::move(change)] {
+    if (const std::optional<std::string> name = newest()->nameOf(node, recipe)) {
+      change(reports_[*name]);
+      emit reported(QString::fromStdString(*name));
     }
   });
 }

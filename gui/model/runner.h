@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QObject>
+#include <QTimer>
 #include <atomic>
 #include <chrono>
 
@@ -23,7 +24,7 @@ class Runner : public QObject {
     bool operator==(const Preview&) const = default;
   };
 
-  explicit Runner(const Registry& registry) : registry_(registry), engine_(registry) {}
+  explicit Runner(const Registry& registry);
   ~Runner() override;
 
   /// The newest request wins. Work that it still needs goes on.
@@ -44,6 +45,9 @@ class Runner : public QObject {
   [[nodiscard]] DataPtr result(const Address& output) const;
   [[nodiscard]] bool isBusy() const { return tickets_.use_count() > 1; }
 
+  /// Whether something that the user asked for, an Apply or a save, is still to finish.
+  [[nodiscard]] bool owesWork() const;
+
  signals:
   void reported(const QString& node);
   void saved(const QString& message, bool failed);
@@ -61,6 +65,8 @@ class Runner : public QObject {
     std::optional<Preview> preview;
 
     [[nodiscard]] bool needs(Recipe recipe) const;
+    /// What a node of an earlier request is called in this one, if it is still there.
+    [[nodiscard]] std::optional<std::string> nameOf(const std::string& node, Recipe recipe) const;
   };
   using RequestPtr = std::shared_ptr<const Request>;
 
@@ -69,7 +75,10 @@ class Runner : public QObject {
     double seconds = 0;
     std::string device;
     std::vector<std::string> warnings;
-    std::weak_ptr<const Data> pictured;
+    /// What the thumbnail is of; for a node that writes, what it wrote.
+    std::weak_ptr<const Data> subject;
+    /// When the pipeline stopped needing it.
+    std::optional<std::chrono::steady_clock::time_point> droppedAt;
     QImage thumbnail;
   };
 
@@ -79,13 +88,16 @@ class Runner : public QObject {
   void post(const std::string& key, std::function<void(const RequestPtr&)> job);
   void startPass();
   /// From the worker: changes a node's report on the GUI thread.
-  void publish(const std::string& node, std::function<void(Report&)> change);
+  void publish(const std::string& node, Recipe recipe, std::function<void(Report&)> change);
   [[nodiscard]] RequestPtr newest() const;
 
   const Registry& registry_;
 
   // The GUI thread's.
   std::map<std::string, Report> reports_;
+  std::set<std::filesystem::path> saving_;
+  /// Runs from the start of a job. Once it is over, results that wait their turn are marked as outdated.
+  QTimer patience_;
   /// Each job that has not been heard back from holds a copy.
   std::shared_ptr<int> tickets_ = std::make_shared<int>();
 
@@ -102,6 +114,7 @@ class Runner : public QObject {
   std::map<Recipe, Record> records_;
   std::map<Recipe, std::string> failures_;
   std::optional<Preview> previewed_;
+  std::vector<DataPtr> previewInputs_;
   Report previewReport_;
   Worker worker_;
 };

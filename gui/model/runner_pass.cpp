@@ -26,6 +26,21 @@ std::string withoutName(std::string_view message, const std::string& node) {
   return std::string(message.starts_with(node + ": ") ? message.substr(node.size() + 2) : message);
 }
 
+/// Writers run one at a time here, so the engine's own check never sees two.
+void requireOwnFile(const Registry& registry, const Pipeline& pipeline, const Node& writer) {
+  const Pipeline whole = movedTo(registry, pipeline, {});
+  const auto fileOf = [](const Node& node) {
+    const bool writes = node.filter == writeFilter && !node.bypassed && node.parameters.contains("path");
+    return writes ? std::filesystem::weakly_canonical(toText(node.parameters.at("path"))) : "";
+  };
+  const std::filesystem::path file = fileOf(whole.node(writer.name));
+  for (const Node& other : whole.nodes) {
+    if (other.name != writer.name && !file.empty() && fileOf(other) == file) {
+      throw Error(std::format("'{}' writes the same file; give one of them another", other.name));
+    }
+  }
+}
+
 /// A node without new results keeps showing its old ones, and says so.
 Report following(const Report& old, Report next) {
   if (next.state != Report::State::Done && next.state != Report::State::Failed && next.outputs.empty()) {
@@ -100,12 +115,12 @@ bool Runner::Watch::wantsCancel() const {
     return true;
   }
   const bool outdated = !newest->needs(recipe_) || (manner_ == Manner::Preview && newest->preview != request_->preview);
-  return outdated && Clock::now() - start_ > grace;
+  return outdated && manner_ != Manner::Insistent && Clock::now() - start_ > grace;
 }
 
 void Runner::Watch::tell(std::function<void(Report&)> change) {
   if (manner_ != Manner::Quiet) {
-    runner_.publish(node_, std::move(change));
+    runner_.publish(node_, recipe_, std::move(change));
   }
 }
 
@@ -123,10 +138,23 @@ void Runner::Pass::run() {
     }
   }
   if (runner_.newest() == request_) {
-    runner_.engine_.forgetAllBut(pipeline);
-    std::erase_if(runner_.records_, [&](const auto& record) { return !request_->needs(record.first); });
-    std::erase_if(runner_.failures_, [&](const auto& failure) { return !request_->needs(failure.first); });
+    forget();
   }
+}
+
+void Runner::Pass::forget() {
+  bool mayBeUndone = false;
+  for (auto& [recipe, record] : runner_.records_) {
+    record.droppedAt = request_->needs(recipe) ? std::nullopt : std::optional(record.droppedAt.value_or(start_));
+    // A slow result, and all that fed it, outlast a delete for a while.
+    mayBeUndone |= record.seconds > slowSeconds && record.droppedAt && start_ - *record.droppedAt < 2min;
+  }
+  if (!mayBeUndone) {
+    runner_.engine_.forgetAllBut(request_->pipeline);
+  }
+  std::erase_if(runner_.records_,
+                [&](const auto& each) { return each.second.droppedAt && each.second.seconds <= slowSeconds; });
+  std::erase_if(runner_.failures_, [&](const auto& failure) { return !request_->needs(failure.first); });
 }
 
 void Runner::Pass::visitLineage(const std::string& last, Watch::Clock::duration patience) {
@@ -146,13 +174,14 @@ void Runner::Pass::visit(const Node& node) {
     report.message = withoutName(error.what(), node.name);
   }
   states_[node.name] = report.state;
+  results_[node.name] = report.outputs;
   if (report.state == Report::State::Done || report.state == Report::State::Failed) {
     const std::scoped_lock lock(runner_.mutex_);
     if (runner_.applied_.erase(report.recipe) > 0 && report.state == Report::State::Failed) {
       runner_.failures_[report.recipe] = report.message;  // or the next pass would hide it behind "waits"
     }
   }
-  runner_.publish(node.name, [report](Report& old) { old = following(old, report); });
+  runner_.publish(node.name, report.recipe, [report](Report& old) { old = following(old, report); });
 }
 
 void Runner::Pass::update(const Node& node, Report& report) {
@@ -195,8 +224,8 @@ void Runner::Pass::compute(const Node& node, Report& report, Watch& watch) {
   const Goal goal = goalOf(node);
   report.outputs = outputsOf(goal, watch);
   Record& record = runner_.records_[report.recipe];
-  if (const DataPtr first = report.outputs.at(goal.outputs.front().name); record.pictured.lock() != first) {
-    record.pictured = first;
+  if (const DataPtr first = report.outputs.at(goal.outputs.front().name); record.subject.lock() != first) {
+    record.subject = first;
     record.thumbnail = thumbnailOf(first, 2 * NodeShape::thumbnail);
   }
   finish(report);
@@ -207,6 +236,7 @@ void Runner::Pass::preview(const Node& node, const Region& region, Report& repor
   goal.part = region;
   Report& kept = runner_.previewReport_;
   if (runner_.previewed_ != request_->preview || kept.recipe != report.recipe ||
+      runner_.previewInputs_ != inputsOf(node) ||
       !std::ranges::all_of(goal.outputs, [&](const Address& output) { return kept.outputs.contains(output.name); })) {
     Watch watch(runner_, request_, Watch::Manner::Preview, start_);
     try {
@@ -218,6 +248,7 @@ void Runner::Pass::preview(const Node& node, const Region& region, Report& repor
     report.warnings = watch.record().warnings;
     report.thumbnail = thumbnailOf(report.outputs.at(goal.outputs.front().name), 2 * NodeShape::thumbnail);
     runner_.previewed_ = request_->preview;
+    runner_.previewInputs_ = inputsOf(node);
     kept = report;
   }
   report = kept;
@@ -228,14 +259,17 @@ void Runner::Pass::write(const Node& node, Report& report, Watch& watch) {
   if (const std::scoped_lock lock(runner_.mutex_); runner_.applied_.contains(report.recipe)) {
     overwrite = runner_.applied_.at(report.recipe);
   }
+  requireOwnFile(runner_.registry_, request_->pipeline, node);
+  const DataPtr input = node.inputs.empty() ? nullptr : inputsOf(node).front();
   Pipeline alone = request_->pipeline;
   const std::vector<std::string> needed = lineage(alone, node.name);
   std::erase_if(alone.nodes, [&](const Node& other) { return std::ranges::count(needed, other.name) == 0; });
   if (overwrite) {
     runner_.records_.erase(report.recipe);
     runner_.engine_.run(alone, {.overwrite = *overwrite}, request_->settings, watch);
+    runner_.records_[report.recipe].subject = input;
   }
-  if (runner_.records_.contains(report.recipe)) {
+  if (runner_.records_.contains(report.recipe) && runner_.records_[report.recipe].subject.lock() == input) {
     finish(report);
   } else {
     plan(runner_.registry_, alone, {.overwrite = true});
@@ -264,6 +298,15 @@ Goal Runner::Pass::goalOf(const Node& node) const {
     }
   }
   return goal;
+}
+
+std::vector<DataPtr> Runner::Pass::inputsOf(const Node& node) {
+  std::vector<DataPtr> inputs;
+  inputs.reserve(node.inputs.size());
+  for (const auto& [port, source] : node.inputs) {
+    inputs.push_back(results_[source.node][source.name]);
+  }
+  return inputs;
 }
 
 Ports Runner::Pass::outputsOf(const Goal& goal, Watch& watch) {

@@ -70,9 +70,11 @@ class Runner::Pass {
   void preview(const Node& node, const Region& region, Report& report);
   void write(const Node& node, Report& report, Watch& watch);
   void finish(Report& report);
+  void forget();
 
   /// Its first output, and those that are shown or linked.
   [[nodiscard]] Goal goalOf(const Node& node) const;
+  std::vector<DataPtr> inputsOf(const Node& node);
   Ports outputsOf(const Goal& goal, Watch& watch);
   [[nodiscard]] bool wasCancelled(Recipe recipe) const;
 
@@ -80,6 +82,7 @@ class Runner::Pass {
   RequestPtr request_;
   Watch::Clock::time_point start_ = Watch::Clock::now();
   std::map<std::string, Report::State> states_;
+  std::map<std::string, Ports> results_;
 };
 
 }  // namespace voxloom::gui

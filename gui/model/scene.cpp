@@ -15,7 +15,7 @@ Names namesOf(Scale) { return {"linear", "log", "sqrt", "asinh", "equalised"}; }
 Names namesOf(Solid) { return {"automatic", "volume", "surface", "hidden"}; }
 Names namesOf(View) { return {viewNames.begin(), viewNames.end()}; }
 Names namesOf(Comparison) { return {"off", "side-by-side", "blink"}; }
-Names namesOf(Display) { return {"intensity", "diverging", "mask", "labels", "colour", "fibres", "vectors"}; }
+Names namesOf(Display) { return {"intensity", "diverging", "mask", "labels", "colour", "fibres", "vectors", "heat"}; }
 
 void eachField(Layer& layer, const auto& visit) {
   visit("visible", layer.visible);

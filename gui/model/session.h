@@ -7,7 +7,7 @@
 
 namespace voxloom::gui {
 
-inline QString qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+inline QString qt(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
 /// With a capital, for messages that were written to follow "voxloom: ".
 QString sentence(std::string_view message);
 

@@ -1,6 +1,9 @@
 #include "gui/model/worker.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <tuple>
 
 namespace voxloom::gui {
 
@@ -27,6 +30,8 @@ void Worker::post(const std::string& key, std::function<void()> job) {
 }
 
 void Worker::work() {
+  constexpr int behindTheWindow = 8;
+  std::ignore = nice(behindTheWindow);  // on Linux, of this thread and those that it starts
   for (;;) {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [this] { return closing_ || !jobs_.empty(); });

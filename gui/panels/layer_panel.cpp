@@ -82,7 +82,8 @@ void LayerPanel::addLooks() {
   addSlider(tr("Opacity"), always, &Shown::opacity, [](Layer& layer, double value) { layer.opacity = value; });
   addChoice(
       tr("Show as"),
-      {tr("Intensity"), tr("Signed values"), tr("Mask"), tr("Labels"), tr("Colour"), tr("Fibres"), tr("Vectors")},
+      {tr("Intensity"), tr("Signed values"), tr("Mask"), tr("Labels"), tr("Colour"), tr("Fibres"), tr("Vectors"),
+       tr("Heat map")},
       isImage, [](const Shown& shown) { return static_cast<int>(shown.display()); },
       [](Layer& layer, int index) { layer.display = static_cast<Display>(index); });
   QStringList maps;

@@ -144,7 +144,7 @@ void NodePanel::addState(const FilterSpec* filter) {
     const Report report = session_.runner().report(node_);
     // Quick runs come and go unseen, or the panel would jump under a slider that is being dragged.
     const bool running = report.state == State::Running && report.isSlow;
-    if (!running && report.state <= State::Running && !state->text().isEmpty()) {
+    if (!report.isSlow && report.state <= State::Running && !state->text().isEmpty()) {
       return;
     }
     const bool waits = report.state == State::Waiting || report.state == State::Blocked;

@@ -29,7 +29,8 @@ SeriesPlot::SeriesPlot(Session& session) : session_(session) {
 }
 
 QRectF SeriesPlot::area() const {
-  return QRectF(rect()).adjusted(46, fontMetrics().height() + 8, -8, -fontMetrics().height() - 4);
+  return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance("-0.00e-00") + 6, fontMetrics().height() + 8, -8,
+                                 -fontMetrics().height() - 4);
 }
 
 void SeriesPlot::paintEvent(QPaintEvent* /*event*/) {

@@ -144,7 +144,7 @@ std::optional<Address> TablePanel::subject() const {
   const FilterSpec* filter = session_.filterOf(session_.selected());
   if (filter != nullptr && !(activeIsTable && active->layer.source.node == session_.selected())) {
     for (const OutputPort& port : filter->outputs) {
-      if (const Address output{.node = session_.selected(), .name = port.name};
+      if (Address output{.node = session_.selected(), .name = port.name};
           dataAs<Table>(session_.runner().result(output)) != nullptr) {
         return output;
       }

@@ -66,7 +66,8 @@ Picture::Picture(const Image& image, Pyramid pyramid) : display_(image.info().di
       std::ranges::all_of(*sample(0, 1), [&](double value) { return value == 0 || value == range_.highest; })) {
     display_ = Display::Mask;
   }
-  const bool averages = display_ == Display::Intensity || display_ == Display::Diverging || display_ == Display::Colour;
+  const bool averages = display_ == Display::Intensity || display_ == Display::Diverging ||
+                        display_ == Display::Colour || display_ == Display::Heat;
   const auto longestSide = [&] { return std::max(info(levels() - 1).size[0], info(levels() - 1).size[1]); };
   while (pyramid == Pyramid::With && averages && longestSide() > smallEnough) {
     addLevel(halved(cpu, levels_.back().image));

@@ -43,8 +43,10 @@ class RowPainter {
       paintRegions(y, row);
     } else {
       shadeRow(y, colours_);
+      const bool fades = shown_.display() == Display::Heat;
       for (std::size_t x = 0; x < row.size(); ++x) {
-        row[x] = blend(row[x], colours_[x], colours_[x] == 0 ? 0 : weight_);
+        const unsigned weight = fades ? weight_ * std::min(90 + qAlpha(colours_[x]), 210) / 256 : weight_;
+        row[x] = blend(row[x], colours_[x], colours_[x] == 0 ? 0 : weight);
       }
     }
   }
@@ -142,7 +144,7 @@ class RowPainter {
 
 bool hidesAllBelow(const Shown& shown, const ImageInfo& grid) {
   return (shown.hasColourMap() || shown.display() == Display::Colour) && shown.opacity() == 1 &&
-         !shown.layer.hideLowest && !gridMismatch(shown.picture->info(), grid);
+         shown.display() != Display::Heat && !shown.layer.hideLowest && !gridMismatch(shown.picture->info(), grid);
 }
 
 }  // namespace

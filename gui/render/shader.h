@@ -27,9 +27,7 @@ class Shader {
   [[nodiscard]] Fibre fibre(Index voxel, Index which) const;
 
  private:
-  [[nodiscard]] int levelOf(double value) const {
-    return static_cast<int>(stretch_.shareOf(value) * 255 + 0.5);
-  }  // NOLINT(bugprone-incorrect-roundings): it is never negative
+  [[nodiscard]] int levelOf(double value) const { return qRound(stretch_.shareOf(value) * 255); }
   [[nodiscard]] QRgb withStrength(QRgb colour, int strength) const;
   [[nodiscard]] QRgb ofScalar(double value) const;
   [[nodiscard]] QRgb ofColour(double red, double green, double blue) const;

@@ -60,6 +60,9 @@ std::string Shown::colourMap() const {
   if (display() == Display::Mask) {
     return layer.colourMap.value_or("red");
   }
+  if (display() == Display::Heat) {
+    return layer.colourMap.value_or("inferno");
+  }
   return layer.colourMap.value_or(display() == Display::Diverging ? "blue-red" : "grey");
 }
 
@@ -132,7 +135,7 @@ std::optional<Stack> stackOf(std::vector<Shown> layers) {
     const std::optional<ImageInfo> grid = gridAround(layers);
     return grid ? std::optional(Stack{.layers = std::move(layers), .grid = *grid}) : std::nullopt;
   }
-  const Shown top = *highest;
+  const Shown top = *highest;  // NOLINT(performance-unnecessary-copy-initialization): erasing moves it
   std::erase_if(layers, [&](const Shown& shown) { return isImage(shown) && !belongTogether(shown, top); });
   ImageInfo grid = std::ranges::find_if(layers, isImage)->picture->info();
   return Stack{.layers = std::move(layers), .grid = std::move(grid)};

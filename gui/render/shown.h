@@ -23,7 +23,9 @@ struct Shown {
 
   /// The layer's own choice, if the image has the channels for it.
   [[nodiscard]] Display display() const;
-  [[nodiscard]] bool hasColourMap() const { return display() == Display::Intensity || display() == Display::Diverging; }
+  [[nodiscard]] bool hasColourMap() const {
+    return display() == Display::Intensity || display() == Display::Diverging || display() == Display::Heat;
+  }
   [[nodiscard]] bool isRegions() const { return display() == Display::Mask || display() == Display::Labels; }
   [[nodiscard]] std::string colourMap() const;
   [[nodiscard]] double opacity() const;

@@ -61,6 +61,7 @@ class Canvas : public QWidget {
   [[nodiscard]] Gesture gestureFor(const QMouseEvent& event, const Pane& pane) const;
   void carryOn(Gesture gesture, const Pane& pane, QPointF position);
   void moveCrosshair(const Pane& pane, const Point& index);
+  void describe(const Pane& pane, QPointF position);
   void adjustContrast(QPointF shift);
 
   Session& session_;

@@ -169,10 +169,13 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
   const Pane pane = *current();
   const bool follows = gesture_ == Gesture::None && event->modifiers() == Qt::ShiftModifier;
   carryOn(follows ? Gesture::Crosshair : gesture_, pane, event->position());
+  describe(pane, event->position());
+}
+
+void Canvas::describe(const Pane& pane, QPointF position) {
   QString text;
   if (pane.view != View::ThreeD) {
-    const Point index =
-        pane.plane(session_.navigation()).indexAt(event->position() - pane.rect.topLeft(), pane.stack.grid);
+    const Point index = pane.plane(session_.navigation()).indexAt(position - pane.rect.topLeft(), pane.stack.grid);
     if (voxelAt(pane.stack.grid, index) >= 0) {
       text = qt(join(describePlace(pane.stack, index, session_.navigation().frame), "     ",
                      [](const auto& line) { return line.first + " " + line.second; }));
@@ -218,6 +221,7 @@ void Canvas::wheelEvent(QWheelEvent* event) {
     wheelRest_ += event->angleDelta().y();
     stepSlice(wheelRest_ / notch);
     wheelRest_ %= notch;
+    describe(*current(), event->position());
   }
 }
 

@@ -23,6 +23,8 @@ struct FitTensors {
   VoxelBatch<T> batch;
   /// Weights each sample by its square.
   bool weighted;
+  /// Without it, eigenvalues and eigenvectors are left 0.
+  bool withEigensystem;
   TensorFit* fits;
 
   void operator()(CpuExecutor& executor) const;

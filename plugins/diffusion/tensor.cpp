@@ -30,8 +30,11 @@ void fit(Call& call, const Params& params) {
                        .colour = voxels.map<float>("colour-fa"),
                        .predicted = voxels.map<float>("predicted"),
                        .measurements = everyVolume.view<double>()};
+  const bool withEigensystem =
+      std::ranges::any_of(std::array{"eigenvalues", "v1", "v2", "v3", "colour-fa", "predicted"},
+                          [&](const char* port) { return call.wants(port); });
   voxels.forEachBatch<T>(tensorSeconds(voxels.protocol()->count()), 0, [&](const VoxelBatch<T>& batch) {
-    const Buffer<TensorFit> fits = voxels.fitTensors(batch, params.method == Method::Weighted);
+    const Buffer<TensorFit> fits = voxels.fitTensors(batch, params.method == Method::Weighted, withEigensystem);
     maps.count = batch.count;
     maps.voxels = batch.voxels;
     maps.fits = fits.data();

@@ -63,10 +63,14 @@ class Voxelwise {
                     const std::function<void(const VoxelBatch<T>&)>& work);
 
   template <class T>
-  [[nodiscard]] Buffer<TensorFit> fitTensors(const VoxelBatch<T>& batch, bool weighted) const {
+  [[nodiscard]] Buffer<TensorFit> fitTensors(const VoxelBatch<T>& batch, bool weighted,
+                                             bool withEigensystem = true) const {
     const Buffer<TensorFit> fits = call_.executor().allocate<TensorFit>(batch.count);
-    call_.executor().run(
-        FitTensors<T>{.protocol = &protocol_, .batch = batch, .weighted = weighted, .fits = fits.data()});
+    call_.executor().run(FitTensors<T>{.protocol = &protocol_,
+                                       .batch = batch,
+                                       .weighted = weighted,
+                                       .withEigensystem = withEigensystem,
+                                       .fits = fits.data()});
     return fits;
   }
 

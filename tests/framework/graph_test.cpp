@@ -192,6 +192,9 @@ TEST_F(Graph, ABypassedNodePassesItsInputOnAndSurvivesTheFile) {
   EXPECT_EQ(results.at(Address::parse("blur.output")), results.at(Address::parse("read.output")));
   pipeline.node("save").bypassed = true;
   EXPECT_THAT(pull({}), IsEmpty());
+  pipeline.node("blur").inputs["inptu"] = Address::parse("read.output");
+  EXPECT_ERROR(pull({"bright.output"}), "blur: there is no input 'inptu'");
+  pipeline.node("blur").inputs.erase("inptu");
   pipeline.node("read").bypassed = true;
   EXPECT_ERROR(pull({"bright.output"}), "'read' is bypassed, and has no linked");
 }

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "framework/data/image_ops.h"
 #include "framework/data/text.h"
 #include "framework/host.h"
 #include "framework/io/files.h"
@@ -205,9 +206,39 @@ TEST_F(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
 
 TEST_F(Files, ADataFileBesideAHeaderIsNotReplacedUnasked) {
   folder.write("a.raw", "someone's");
-  EXPECT_ERROR(writeData(defaultRegistry(), noise(obliqueVolume()), folder / "a.mhd", false, {}),
-               "a.raw exists already");
+  EXPECT_ERROR(writeData(defaultRegistry(), noise(obliqueVolume()), folder / "a.mhd", false, {}), "the name a.raw");
   EXPECT_THAT(folder.names(), ElementsAre("a.raw"));
+}
+
+TEST_F(Files, ForceDoesNotReplaceTheDataFileOfAnotherHeader) {
+  const Image first = noise({.size = {4, 3, 1, 1}});
+  save(first, folder / "pair.mhd");
+  EXPECT_ERROR(writeData(defaultRegistry(), noise({.size = {2, 2, 1, 1}}), folder / "pair.nhdr", true, {}),
+               "the name pair.raw");
+  EXPECT_TRUE(sameBytes(loadImage(folder / "pair.mhd"), first));
+}
+
+TEST_F(Files, APartOfANiftiStaysInItsNamedSpace) {
+  constexpr std::size_t units = 123;
+  constexpr std::size_t sformCode = 254;
+  save(noise(obliqueVolume()), folder / "a.nii");
+  std::string bytes = contentsOf(folder / "a.nii");
+  bytes[units] = 2 + 16;  // mm and ms
+  bytes[sformCode] = 4;   // MNI
+  save(cropped(executorOf("cpu"), loadImage(folder.write("mni.nii", bytes)), {.start = {1, 1, 1}, .size = {1, 1, 1}}),
+       folder / "part.nii");
+  EXPECT_EQ(contentsOf(folder / "part.nii")[units], bytes[units]);
+  EXPECT_EQ(contentsOf(folder / "part.nii")[sformCode], 4);
+}
+
+TEST_F(Files, ALargeNiftiComesBackWholeOrNotAtAll) {
+  const Image large = noise({.size = {2111, 1777, 1, 1}});
+  for (const char* name : {"large.nii", "large.nii.gz"}) {
+    save(large, folder / name);
+    EXPECT_TRUE(sameBytes(loadImage(folder / name), large)) << name;
+    fs::resize_file(folder / name, fs::file_size(folder / name) - 100);
+    EXPECT_ERROR(loadImage(folder / name), "cut short");
+  }
 }
 
 }  // namespace

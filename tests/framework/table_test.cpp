@@ -16,9 +16,10 @@ TEST(Csv, ReadsTheSameTableHoweverItIsSaved) {
            "name;x;y\nMüller;1,5;-2\nb;3;400\n",
            "name\tx\ty\t\nMüller\t1,5\t-2\t\nb\t3\t400\t\n",
            "name, x , y\nMüller, 1.5 , -2\n b ,+3,400\n",
-           "\"name\",\"x\",\"y\"\n\"Müller\",\"1,5\",\"-2\"\n\"b\",\"3\",\"400\"\n",
+           "\"name\",\"x\",\"y\"\n\"Müller\",\"1.5\",\"-2\"\n\"b\",\"3\",\"400\"\n",
            "Cells of day 2;;\n;;\nname;x;y\nMüller;1.5;-2\nb;3;400\n",
            "sep=;\nname;x;y\nMüller;1,500;-2,0\nb;3;400\n",
+           "# name,x,y\nMüller,1.5,-2\nb,3,400\n",
            "# made by hand, twice\nname,x,y\nMüller,1.5,-2\nb,3,400\n",
        }) {
     EXPECT_EQ(formatCsv(parseCsv(text)), "name,x,y\nMüller,1.5,-2\nb,3,400\n") << text;
@@ -31,6 +32,10 @@ TEST(Csv, WhatIsUnclearIsAnErrorThatNamesIt) {
   EXPECT_ERROR(parseCsv("x\n1,5\n"), "line 2 has 2 cells");
   EXPECT_ERROR(parseCsv("x,y\n1,2\n\n3,4,5\n"), "line 4 has 3 cells, but the header on line 1 names 2");
   EXPECT_ERROR(parseCsv("x;y\n1,250;2\n"), "line 2 has '1,250', where the comma may mark decimals or thousands");
+  EXPECT_ERROR(parseCsv("x;y\n1.234;2,5\n"), "'1.234', where the point may mark");
+  EXPECT_ERROR(parseCsv("x,y\n1,2\n3"), "line 3 has 1 cells");
+  EXPECT_ERROR(parseCsv("name\nfoo;bar\nbaz\n"), "line 3 has 1 cells");
+  EXPECT_ERROR(save(parseCsv("x\n1\n"), TemporaryFolder() / "a.xlsx"), "does not end in");
   EXPECT_ERROR(parseCsv("x,x\n1,2\n"), "two columns are named 'x'");
   EXPECT_ERROR(parseCsv("x,y\n\"1,2\n"), "on line 2 is never closed");
   EXPECT_ERROR(parseCsv("name,x\nM\xFCller,1\n"), "not UTF-8");
@@ -53,7 +58,7 @@ TEST(Csv, AFileKeepsEveryDigitAndEveryLetter) {
 }
 
 TEST(Csv, IdentifiersStayText) {
-  const std::string text = "subject,long\n007,12345678901234567890\n12,1\n";
+  const std::string text = "subject,long,tags,dose\n007,12345678901234567890,\"1,2\",-1\n12,1,3,n/a\n";
   EXPECT_EQ(formatCsv(parseCsv(text)), text);
 }
 
@@ -61,7 +66,7 @@ TEST(Csv, ColumnNamesTellTheShape) {
   EXPECT_EQ(parseCsv("X,Y\n1,2\n").shape(), Table::Shape::Points);
   EXPECT_EQ(parseCsv("object,ring,x,y\n").shape(), Table::Shape::Polygons);
   EXPECT_EQ(parseCsv("x,area\n1,2\n").shape(), Table::Shape::None);
-  EXPECT_THAT(parseCsv("x,area\n1,2\n3\n").numbers("area"), ElementsAre(2, testing::IsNan()));
+  EXPECT_THAT(parseCsv("x,area\n1,2\n3,\n").numbers("area"), ElementsAre(2, testing::IsNan()));
 }
 
 }  // namespace

@@ -18,6 +18,13 @@ void print(std::string_view what, const std::vector<double>& times) {
                            std::ranges::max(times), times.size());
 }
 
+/// Unlike QTest's waits, it never sleeps, which would look like a stall.
+void spin(int milliseconds) {
+  QEventLoop loop;
+  QTimer::singleShot(milliseconds, &loop, &QEventLoop::quit);
+  loop.exec();
+}
+
 class Bench : public Driver {
  protected:
   Bench() { openWindow(defaultRegistry()); }
@@ -63,6 +70,7 @@ class Bench : public Driver {
 
 TEST_F(Bench, Start) {
   window.reset();
+  QApplication::sync();
   std::vector<double> times;
   for (int i = 0; i < 5; ++i) {
     QElapsedTimer timer;
@@ -100,7 +108,7 @@ TEST_F(Bench, WhileAFilterRuns) {
               QTest::mouseClick(window->windowHandle(), Qt::LeftButton, {},
                                 canvas().mapTo(window.get(), QPoint(60 + i, 100 + i)));
               QTest::keyClick(window->windowHandle(), Qt::Key_Right);
-              QTest::qWait(40);
+              spin(40);
             }
             EXPECT_EQ(report("sample").state, gui::Report::State::Running);
             keys("Shift+F5");
@@ -112,10 +120,17 @@ TEST_F(Bench, LargeImage) {
   save(noise({.size = {20000, 30000, 1, 1}}), folder / "scene.nii");
   QElapsedTimer timer;
   timer.start();
-  print("event loop while opening 20000 x 30000 floats", stalls([&] { drop({folder / "scene.nii"}); }));
+  print("event loop while opening 20000 x 30000 floats", stalls([&] {
+          window->open({folder / "scene.nii"});
+          while (session().isBusy()) {
+            spin(5);
+          }
+        }));
   print("opening it", {millisecondsOf(timer)});
   for (const int notches : {0, 8, 6, 6}) {
-    wheel(canvas(), canvas().rect().center(), notches);
+    if (notches > 0) {
+      wheel(canvas(), canvas().rect().center(), notches);
+    }
     print(std::format("panning it at zoom {:.0f}", session().navigation().zoom),
           timeEach(canvas(), {300, 200}, {3, 2}, Qt::MiddleButton));
   }

@@ -9,10 +9,11 @@ namespace voxloom::test {
 
 /// The real window on a virtual display, worked as a user would: events enter at the window, and Qt routes them.
 class Driver : public testing::Test {
- protected:
+ public:
   Driver();
   ~Driver() override;
 
+ protected:
   void openWindow(const Registry& registry);
   gui::Session& session() { return window->session(); }
   const Pipeline& pipeline() { return session().pipeline(); }

@@ -221,5 +221,46 @@ TEST_F(WindowFiles, TheThemeAndTheLayoutAreRemembered) {
   EXPECT_EQ(window->dockWidgetArea(&find<QDockWidget>("Filters")), Qt::RightDockWidgetArea);
 }
 
+TEST_F(WindowFiles, AValueThatIsTypedButNotEnteredIsSaved) {
+  dropAndBlur();
+  click("sigma");
+  keys("Ctrl+A");
+  type("12");
+  willName(folder / "typed.json");
+  keys("Ctrl+S");
+  EXPECT_EQ(toText(loadPipeline(folder / "typed.json").node("gaussian").parameters.at("sigma")), "12");
+}
+
+TEST_F(WindowFiles, AWriterKnowsWhenItsFileIsOutdatedOrAnothersToo) {
+  dropAndBlur();
+  addFilter("write");
+  enter("path", (folder / "out.nrrd").c_str());
+  click("apply");
+  EXPECT_EQ(report("write").state, gui::Report::State::Done);
+  save(noise({.size = {9, 9, 1, 1}}), folder / "other.nrrd");
+  fs::rename(folder / "other.nrrd", folder / "it's $a scan.nrrd");
+  clickNode("gaussian");
+  keys("Ctrl+Return");
+  EXPECT_EQ(report("write").message, "Writes on Apply");
+  clickNode("write");
+  keys("Ctrl+C");
+  keys("Ctrl+V");
+  EXPECT_THAT(report("write-2").message, testing::HasSubstr("'write' writes the same file"));
+}
+
+TEST_F(WindowFiles, ASaveBehindARunningFilterIsNotDroppedUnasked) {
+  dropAndBlur();
+  strangerHolds() = true;
+  addFilter("discs");
+  clickNode("gaussian");
+  willName(folder / "late.nrrd");
+  click("save output");
+  willAnswer(QMessageBox::RejectRole);
+  keys("Ctrl+Q");
+  strangerHolds() = false;
+  settle();
+  EXPECT_TRUE(sameBytes(loadImage(folder / "late.nrrd"), result("gaussian.output")));
+}
+
 }  // namespace
 }  // namespace voxloom::test

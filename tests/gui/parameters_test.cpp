@@ -74,12 +74,30 @@ TEST_F(ParameterPanel, ASlowFilterWaitsForApplyAndOutlivesOtherEdits) {
   click("apply");
   waitUntil([&] { return report("grow").progress == 0.5; });
   enter("node name", "renamed");
+  EXPECT_TRUE(isVisible("cancel"));
   addFilter("gaussian");
-  QTest::qWait(700);  // longer than outdated work is left to finish
+  QTest::qWait(1100);  // longer than outdated work is left to finish
   strangerHolds() = false;
   settle();
   EXPECT_EQ(report("renamed").state, gui::Report::State::Done);
   EXPECT_EQ(report("gaussian").state, gui::Report::State::Done);
+  clickNode("renamed");
+  keys("Del");
+  keys("Ctrl+Z");
+  EXPECT_EQ(report("renamed").state, gui::Report::State::Done) << "a slip of the finger costs no slow result";
+}
+
+TEST_F(ParameterPanel, AResultThatWaitsBehindARunningFilterSaysItIsOutdated) {
+  addFilter("gaussian");
+  clickNode("image");
+  strangerHolds() = true;
+  addFilter("discs");
+  clickNode("gaussian");
+  enter("sigma", "4");
+  waitUntil([&] { return session().shown().at(1).remark == "out of date" && says("Queued"); });
+  strangerHolds() = false;
+  settle();
+  EXPECT_EQ(session().shown().at(1).remark, "");
 }
 
 TEST_F(ParameterPanel, ARunningFiltersPreviewIsDrawnAndACancelHolds) {

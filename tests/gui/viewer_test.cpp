@@ -1,5 +1,6 @@
 #include <QStatusBar>
 #include <QTest>
+#include <numbers>
 
 #include "gui/panels/histogram.h"
 #include "gui/render/colours.h"
@@ -100,7 +101,9 @@ TEST_F(Viewer, VolumesAndSurfacesLieTheSameIn3d) {
     dropImage(marker(direction), "marker.nii");
     keys("Ctrl+5");
     keys("X");
-    const auto spot = [&] { return 0.42 * 40 * std::sqrt(3) * brightSpot(screenshot(canvas()), canvas().rect(), 60); };
+    const auto spot = [&] {
+      return 0.42 * 40 * std::numbers::sqrt3 * brightSpot(screenshot(canvas()), canvas().rect(), 60);
+    };
     drag(canvas(), {300, 200}, {370, 150});  // to the front
     ASSERT_EQ(session().navigation().orbit, (gui::Pair{0, 0}));
     EXPECT_LT(QLineF(spot(), {12, -6}).length(), 0.7) << "the patient's left is on the right";
@@ -180,6 +183,14 @@ TEST_F(Viewer, WindowScaleColoursAndOpacityReachTheScreen) {
   keys("2");
   drag(canvas(), {300, 200}, {300, 230});
   EXPECT_THAT(session().project().layers.front().window, testing::Pointwise(testing::DoubleNear(1e-9), {10, 110}));
+}
+
+TEST_F(Viewer, AHeatMapLetsThePictureShowWhereItIsLow) {
+  dropImage(imageFrom({.size = {101, 60, 1, 1}, .geometry = {}}, [](const Point& at) { return at.y(); }));
+  dropRamp();
+  pick("Show as", "Heat map");
+  EXPECT_NEAR(colourAt({0, 59, 0}).green(), 0.65 * 255, 3);
+  EXPECT_NEAR(colourAt({100, 0, 0}).green(), 0.82 * 255, 3);
 }
 
 TEST_F(Viewer, NanAndConstantImagesAreDrawn) {

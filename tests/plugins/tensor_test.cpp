@@ -57,6 +57,13 @@ TEST_P(Tensor, EigenvaluesAndVectorsRebuildTheTensor) {
   EXPECT_LT(largestDifference(rebuilt, voxelsOf(maps.image("tensor")).front()), 1e-9);
 }
 
+TEST_P(Tensor, EachOutputIsTheSameAloneAsWithAllOthers) {
+  const PortNames all{"fa", "colour-fa", "md", "mode", "s0", "eigenvalues", "v1", "v2", "v3", "tensor", "predicted"};
+  for (const auto& [port, together] : run("diffusion.tensor", twoVoxels(20), {}, all)) {
+    EXPECT_TRUE(sameBytes(fit(twoVoxels(20), port), *dataAs<Image>(together))) << port;
+  }
+}
+
 TEST_P(Tensor, ThePredictedSignalCoversEvenTheVolumesThatWereNotFitted) {
   const Ports inputs = twoVoxels(20);
   const Ports maps = run("diffusion.tensor", inputs, {{"max-b", 1000}}, {"tensor", "s0", "predicted"});
