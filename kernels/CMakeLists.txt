@@ -34,6 +34,7 @@ function(add_kernel_library room)
 endfunction()
 
 add_kernel_library(image gaussian.cpp masks.cpp)
+add_kernel_library(saliency frames.cpp itti.cpp scores.cpp)
 add_kernel_library(diffusion
   sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp sampler.cpp
   sticks_fit_double.cpp sticks_fit_float.cpp sticks_maps.cpp tensor.cpp voxels.cpp phantom.cpp)

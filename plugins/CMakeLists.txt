@@ -14,3 +14,6 @@ add_built_in_plugin(image plugin.cpp benchmarks.cpp crop.cpp gaussian.cpp mask.c
 add_built_in_plugin(diffusion
   plugin.cpp benchmarks.cpp gradient_files.cpp measurements.cpp phantom.cpp sample.cpp sticks.cpp tensor.cpp voxelwise.cpp)
 target_link_libraries(diffusion PRIVATE Eigen3::Eigen)
+
+add_built_in_plugin(saliency plugin.cpp benchmarks.cpp itti.cpp pictures.cpp scan_path.cpp score.cpp)
+target_link_libraries(saliency PRIVATE Eigen3::Eigen)

@@ -18,7 +18,7 @@ add_executable(voxloom_tests
   framework/io_test.cpp framework/itk_test.cpp framework/loader_test.cpp framework/table_test.cpp
   framework/tiff_test.cpp
   plugins/diffusion_reference.cpp plugins/gradient_files_test.cpp plugins/image_test.cpp plugins/phantom_test.cpp
-  plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
+  plugins/saliency_test.cpp plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
 target_link_libraries(voxloom_tests PRIVATE
   test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI)
 

@@ -11,6 +11,9 @@ namespace {
 /// With more marks than this, they are drawn as bare pixels to keep the view moving.
 constexpr qsizetype mostFineMarks = 2000;
 
+/// A path with no more points than this is a route, whose stops are marked.
+constexpr std::size_t mostStops = 20;
+
 void stroke(QPainter& painter, const QList<QLineF>& lines, const QColor& colour) {
   const bool fine = lines.size() <= mostFineMarks;
   painter.setRenderHint(QPainter::Antialiasing, fine);
@@ -45,6 +48,9 @@ void paintTable(QPainter& painter, const Plane& plane, const Shown& shown, const
         points.append(flat(at));
       } else if (table.shape() != Table::Shape::Points && Eigen::AlignedBox3d(last).extend(at).intersects(inSight)) {
         lines.append({flat(last), flat(at)});
+      }
+      if (table.shape() == Table::Shape::Lines && outline.points.size() <= mostStops && inSight.contains(at)) {
+        points.append(flat(at));
       }
       last = at;
     }

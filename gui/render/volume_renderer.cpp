@@ -73,6 +73,7 @@ QImage VolumeRenderer::render(const Stack& stack, const Navigation& navigation, 
   }
   const std::vector<Prop> old = std::exchange(state_->props, {});
   const bool sameGrid = !gridMismatch(std::exchange(state_->grid, stack.grid), stack.grid);
+  const bool hasSurface = std::ranges::count(stack.layers, Solid::Surface, &Shown::solid) > 0;
   bool hasVolume = false;
   for (const Shown& shown : stack.layers | std::views::reverse) {
     // Overlapping volumes are not drawn in depth order, so only the top one is.
@@ -86,7 +87,11 @@ QImage VolumeRenderer::render(const Stack& stack, const Navigation& navigation, 
     const auto kept = std::ranges::find_if(
         old, [&](const Prop& each) { return sameGrid && each.shown == wanted.shown && each.frame == wanted.frame; });
     wanted.prop = kept == old.end() ? propOf(shown, stack.grid, navigation.frame) : kept->prop;
-    restyle(*wanted.prop, shown, stack.grid);
+    Shown styled = shown;
+    if (solid == Solid::Volume && hasSurface) {
+      styled.layer.opacity = shown.layer.opacity.value_or(0.1);  // or it would hide what lies inside it
+    }
+    restyle(*wanted.prop, styled, stack.grid);
     state_->renderer->AddViewProp(wanted.prop);
     state_->props.push_back(wanted);
   }

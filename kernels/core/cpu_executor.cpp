@@ -8,7 +8,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <format>
+#include <mutex>
 #include <new>
 
 #include "kernels/core/error.h"
@@ -18,11 +20,10 @@ namespace {
 
 constexpr Index bytesPerTask = 512 << 10;
 
-}  // namespace
+constexpr std::size_t hugePage = 2 << 20;
 
-std::shared_ptr<void> allocateHost(std::size_t bytes) {
+std::shared_ptr<void> allocateFresh(std::size_t bytes) {
   constexpr std::size_t cacheLine = 64;
-  constexpr std::size_t hugePage = 2 << 20;
   const bool large = bytes >= 2 * hugePage;
   const std::align_val_t alignment{large ? hugePage : cacheLine};
   void* memory = ::operator new(bytes, alignment, std::nothrow);
@@ -33,6 +34,53 @@ std::shared_ptr<void> allocateHost(std::size_t bytes) {
     madvise(memory, bytes, MADV_HUGEPAGE);  // faulting in small pages costs more than most filters
   }
   return {memory, [alignment](void* released) { ::operator delete(released, alignment); }};
+}
+
+/// Keeps the blocks that were freed last. The system clears each fresh page, which takes as long as a simple filter.
+class HostPool {
+ public:
+  std::shared_ptr<void> take(std::size_t bytes) {
+    std::shared_ptr<void> block;
+    if (const std::scoped_lock lock(mutex_); std::ranges::count(free_, bytes, &Block::bytes) > 0) {
+      const auto found = std::ranges::find(free_, bytes, &Block::bytes);
+      block = std::move(found->memory);
+      free_.erase(found);
+      kept_ -= bytes;
+    }
+    block = block == nullptr ? allocateFresh(bytes) : block;
+    return {block.get(),
+            [this, block, bytes](void*) mutable { giveBack({.memory = std::move(block), .bytes = bytes}); }};
+  }
+
+  static constexpr std::size_t fewestBytes = 128 << 10;
+  static constexpr std::size_t mostBytes = 256 << 20;
+
+ private:
+  struct Block {
+    std::shared_ptr<void> memory;
+    std::size_t bytes;
+  };
+
+  void giveBack(Block block) {
+    const std::scoped_lock lock(mutex_);
+    kept_ += block.bytes;
+    free_.push_front(std::move(block));
+    for (; kept_ > mostBytes; free_.pop_back()) {
+      kept_ -= free_.back().bytes;
+    }
+  }
+
+  std::mutex mutex_;
+  /// The latest first.
+  std::deque<Block> free_;
+  std::size_t kept_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<void> allocateHost(std::size_t bytes) {
+  static auto* const pool = new HostPool;  // never destroyed, since static images may outlive it
+  return bytes >= HostPool::fewestBytes && bytes <= HostPool::mostBytes ? pool->take(bytes) : allocateFresh(bytes);
 }
 
 struct CpuExecutor::Arena : tbb::task_arena {

@@ -192,6 +192,7 @@ void Driver::willAnswer(QMessageBox::ButtonRole role) {
 void Driver::willName(const fs::path& file) {
   answers_.emplace_back([file](QWidget& dialog) {
     auto* field = dialog.findChild<QLineEdit*>("fileNameEdit");
+    dialog.findChild<QAbstractItemView*>("listView")->clearSelection();  // as typing would
     field->setText(file.c_str());
     QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Save), Qt::LeftButton);
   });
@@ -205,7 +206,8 @@ void Driver::answerDialog() {
   } else if (dialog != nullptr) {
     const auto answer = answers_.front();
     answers_.pop_front();
-    answer(*dialog);
+    // Outside the timer's own call, so that it can also see a dialog that the answer raises.
+    QMetaObject::invokeMethod(dialog, [answer, dialog] { answer(*dialog); }, Qt::QueuedConnection);
   }
 }
 

@@ -1,0 +1,65 @@
+#include "plugins/saliency/pictures.h"
+
+#include <format>
+
+#include "framework/data/image_ops.h"
+
+namespace voxloom::saliency {
+namespace {
+
+bool hasColoursAsVolumes(const ImageInfo& info) { return info.display == Display::Colour && info.components == 1; }
+
+/// What black and white are, where the type does not tell.
+std::array<double, 2> rangeOf(Executor& executor, const Image& image) {
+  if (const auto& declared = image.info().range) {
+    return *declared;
+  }
+  const ValueRange found = finiteRange(executor, image);
+  const double black = std::min(found.lowest, 0.0);
+  const bool looksEightBit = black == 0 && found.highest > 1 && found.highest <= 255;
+  return {black, looksEightBit ? 255 : std::max(found.highest, black == 0 && found.highest <= 1 ? 1 : black + 1e-30)};
+}
+
+}  // namespace
+
+Pictures::Pictures(Call& call, Index shortestSide) : pixels_(call.inputs().image("image")) {
+  constexpr Index longestSide = 1 << 16;
+  Executor& executor = call.executor();
+  if (hasColoursAsVolumes(pixels_.info())) {
+    pixels_ = volumesAsComponents(executor, pixels_);
+  }
+  const ImageInfo info = pixels_.info();
+  if (std::min(info.size[0], info.size[1]) < shortestSide || std::max(info.size[0], info.size[1]) > longestSide) {
+    throw Error(std::format("'image' is {} x {} pixels, but each side must be from {} to {}", info.size[0],
+                            info.size[1], shortestSide, longestSide));
+  }
+  if (info.components > 4) {
+    throw Error(
+        std::format("'image' has {} components, but must be grey or RGB, with or without alpha", info.components));
+  }
+  const auto [black, white] = info.type == PixelType::UInt8 ? std::array{0.0, 255.0} : rangeOf(executor, pixels_);
+  pixels_ = converted(executor, pixels_, info.type == PixelType::UInt8 ? info.type : PixelType::Float32);
+  frames_ = {.pixels = pixels_.read(executor),
+             .width = static_cast<int>(info.size[0]),
+             .height = static_cast<int>(info.size[1]),
+             .components = info.components,
+             .count = info.size[2] * info.size[3],
+             .gain = static_cast<float>(255 / (white - black)),
+             .offset = static_cast<float>(black)};
+}
+
+Frames Pictures::part(Index first, Index many) const {
+  Frames frames = frames_;
+  frames.count = many;
+  frames.pixels.data = frames_.pixels.visit([&](const auto* values) -> const void* {
+    return values + first * frames.width * frames.height * frames.components;
+  });
+  return frames;
+}
+
+ImageInfo mapOf(const ImageInfo& pictures) {
+  return pictures.map(PixelType::Float32, hasColoursAsVolumes(pictures) ? 1 : pictures.volumes())
+      .shownAs(Display::Heat, {{0, 1}});
+}
+
+}  // namespace voxloom::saliency

@@ -1,0 +1,27 @@
+#pragma once
+
+// What the filters that look at photographs share.
+
+#include "framework/filter/call.h"
+#include "kernels/saliency/frames.h"
+
+namespace voxloom::saliency {
+
+/// The input "image" as the kernels take it. Slices and volumes are frames.
+class Pictures {
+ public:
+  /// Throws if a side is shorter than that.
+  Pictures(Call& call, Index shortestSide);
+
+  [[nodiscard]] Index count() const { return frames_.count; }
+  [[nodiscard]] Frames part(Index first, Index many) const;
+
+ private:
+  Image pixels_;
+  Frames frames_{};
+};
+
+/// One float for each pixel of each frame, from 0 to 1.
+ImageInfo mapOf(const ImageInfo& pictures);
+
+}  // namespace voxloom::saliency

@@ -1,0 +1,10 @@
+#include "plugins/saliency/filters.h"
+
+VOXLOOM_PLUGIN("saliency", plugin) {
+  using namespace voxloom::saliency;
+  plugin.add(declareItti());
+
+  plugin.add(declareScore());
+  plugin.add(declareDensity());
+  plugin.benchmarks = benchmarks();
+}
