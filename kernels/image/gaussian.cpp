@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/core/launch.h"
+#include "kernels/image/sliding.h"
 
 namespace voxloom::image {
 namespace {
@@ -27,58 +27,32 @@ template <class T>
 struct Pass {
   const T* input;
   T* output;
-  const T* weights;
-  int radius;
   Index length;
   Index stride;
-
-  [[nodiscard]] VOXLOOM_KERNEL Index clamped(Index position) const {
-    return lanes::min(lanes::max(position, 0), length - 1);
-  }
 };
 
-/// For y and z. Lanes lie across the stride, and each makes a run of outputs from a window that slides through
-/// registers, so that a value is loaded once for the whole run.
-template <class T>
+/// For y and z. Lanes lie across the stride, and each makes a run of outputs.
+template <class T, class Taps, int Run>
 struct AcrossRows : Pass<T> {
-  static constexpr int run = 8;
+  Taps taps;
 
   template <class V>
   VOXLOOM_KERNEL void at(Index row, Index column) const {
     const Pass<T>& pass = *this;
-    const auto runsPerLine = divideUp<Index>(pass.length, run);
-    const Index first = row % runsPerLine * run;
+    const auto runsPerLine = divideUp<Index>(pass.length, Run);
+    const Index first = row % runsPerLine * Run;
     const Index line = row / runsPerLine * pass.length * pass.stride + column;
-    const auto valueAt = [&](int offset) {
-      return lanes::load<V>(pass.input + line + pass.clamped(first + offset - pass.radius) * pass.stride);
-    };
-    std::array<V, run> window;
-    std::array<V, run> sums;
+    const std::array<V, Run> sums = slideClamped<V, Run>(taps, pass.input + line, first, pass.length, pass.stride);
     VOXLOOM_UNROLL
-    for (int i = 0; i < run; ++i) {
-      window[i] = valueAt(i);
-      sums[i] = V(0);
-    }
-    const int taps = 2 * pass.radius + 1;
-    for (int base = 0; base < taps; base += run) {
-      VOXLOOM_UNROLL
-      for (int step = 0; step < run; ++step) {
-        if (base + step < taps) {
-          const V weight(pass.weights[base + step]);
-          VOXLOOM_UNROLL
-          for (int i = 0; i < run; ++i) {
-            sums[i] = lanes::fma(window[(step + i) % run], weight, sums[i]);
-          }
-          window[step] = valueAt(base + step + run);
-        }
-      }
-    }
-    VOXLOOM_UNROLL
-    for (int i = 0; i < run; ++i) {
+    for (int i = 0; i < Run; ++i) {
       if (first + i < pass.length) {
         lanes::store<V>(pass.output + line + (first + i) * pass.stride, sums[i]);
       }
     }
+  }
+
+  void launch(Backend& executor, Index lines) const {
+    forEachInRows<T>(executor, lines * divideUp<Index>(this->length, Run), this->stride, *this);
   }
 };
 
@@ -87,13 +61,14 @@ template <class T>
 struct AlongRows : Pass<T> {
   static constexpr int together = 8;
 
+  AnyTaps<T> taps;
   Index rows;
 
   template <class V>
   VOXLOOM_KERNEL void at(Index group, Index column) const {
     const Pass<T>& pass = *this;
     const Index rowLength = pass.length * pass.stride;
-    const Index reach = pass.radius * pass.stride;
+    const Index reach = taps.radius * pass.stride;
     const bool interior = column >= reach && column + lanes::width<V> + reach <= rowLength;
     if constexpr (!lanes::Single<V>) {
       if (!interior) {
@@ -112,9 +87,9 @@ struct AlongRows : Pass<T> {
     }
     const Index lowest = interior ? 0 : column % pass.stride;
     const Index highest = interior ? rowLength : rowLength - pass.stride + lowest;
-    for (int tap = 0; tap <= 2 * pass.radius; ++tap) {
+    for (int tap = 0; tap <= 2 * taps.radius; ++tap) {
       const T* from = pass.input + lanes::min(lanes::max(column - reach + tap * pass.stride, lowest), highest);
-      const V weight(pass.weights[tap]);
+      const V weight(taps[tap]);
       VOXLOOM_UNROLL
       for (int i = 0; i < together; ++i) {
         sums[i] = lanes::fma(lanes::load<V>(from + starts[i]), weight, sums[i]);
@@ -127,13 +102,37 @@ struct AlongRows : Pass<T> {
   }
 };
 
+template <class T>
+void blurAlong(Backend& executor, const Pass<T>& pass, int axis, Index lines, const std::vector<T>& weights) {
+#ifdef __CUDACC__
+  const auto inRegisters = [&]<class Taps>(const Taps& taps) {
+    AcrossRows<T, Taps, 16>{pass, taps}.launch(executor, lines);
+  };
+  if (axis > 0 && withFixedTaps(weights, inRegisters)) {
+    return;
+  }
+#endif
+  const Buffer<T> uploaded = executor.upload(weights);
+  const AnyTaps<T> taps{uploaded.data(), static_cast<int>(weights.size() / 2)};
+  if (axis == 0) {
+    forEachInRows<T>(executor, divideUp<Index>(lines, AlongRows<T>::together), pass.length * pass.stride,
+                     AlongRows<T>{pass, taps, lines});
+  } else {
+    AcrossRows<T, AnyTaps<T>, 8>{pass, taps}.launch(executor, lines);
+  }
+}
+
 }  // namespace
 
 template <class T>
 void GaussianBlur<T>::operator()(Backend& executor) const {
+  const std::array weights{gaussianWeights<T>(sigmaInPixels[0]), gaussianWeights<T>(sigmaInPixels[1]),
+                           gaussianWeights<T>(sigmaInPixels[2])};
+  // On a GPU, tiles take y and x in one trip through memory.
+  const bool tiled = onGpu && components == 1 && size[1] > 1 && weights[0] == weights[1] && hasFixedTaps(weights[0]);
   std::vector<int> axes;
   for (const int axis : {2, 1}) {
-    if (size[axis] > 1 && gaussianRadius(sigmaInPixels[axis]) > 0) {
+    if (size[axis] > 1 && weights[axis].size() > 1 && !(tiled && axis == 1)) {
       axes.push_back(axis);
     }
   }
@@ -145,19 +144,18 @@ void GaussianBlur<T>::operator()(Backend& executor) const {
   const T* from = input;
   for (std::size_t step = 0; step < axes.size(); ++step) {
     const int axis = axes[step];
-    const Buffer<T> weights = executor.upload(gaussianWeights<T>(sigmaInPixels[axis]));
     const Pass<T> pass{.input = from,
                        .output = (axes.size() - step) % 2 == 1 ? output : spare.data(),
-                       .weights = weights.data(),
-                       .radius = static_cast<int>(weights.size() / 2),
                        .length = size[axis],
                        .stride = strides[axis]};
-    const Index lines = count / (pass.length * pass.stride);
-    if (axis == 0) {
-      forEachInRows<T>(executor, divideUp<Index>(lines, AlongRows<T>::together), strides[1], AlongRows<T>{pass, lines});
+    if (tiled && axis == 0) {
+#ifdef __CUDACC__
+      withFixedTaps(weights[0], [&](const auto& taps) {
+        slideOverTiles(executor, taps, from, output, size[0], size[1], size[2] * size[3]);
+      });
+#endif
     } else {
-      forEachInRows<T>(executor, lines * divideUp<Index>(pass.length, AcrossRows<T>::run), pass.stride,
-                       AcrossRows<T>{pass});
+      blurAlong(executor, pass, axis, count / (pass.length * pass.stride), weights[axis]);
     }
     from = pass.output;
   }

@@ -87,7 +87,7 @@ TEST_F(DiffusionTask, VolumesPageAndAnotherProgramsMaskLiesOverThem) {
 TEST_F(DiffusionTask, ASliceIsPreviewedAndThenTheBrainRunsWithProgressAndCancel) {
   addFit("sampled", "sample");
   enter("burn-in", "1500");
-  ASSERT_EQ(report("sample").state, State::Waiting) << "on " << CpuExecutor().threads() << " threads";
+  ASSERT_EQ(report("sample").state, State::Waiting);
   EXPECT_EQ(session().runner().result(Address::parse("sample.mean-fractions")), nullptr);
   pick("preview", "Preview the slice");
   const Image slice = result("sample.mean-fractions");

@@ -28,7 +28,7 @@ Driver::~Driver() {
 
 void Driver::openWindow(const Registry& registry) {
   window.reset();
-  window = std::make_unique<gui::MainWindow>(registry, RunSettings{.device = Device::cpu()});
+  window = std::make_unique<gui::MainWindow>(registry, RunSettings{.device = Device::cpu(), .threads = 2});
   window->show();
   settle();
 }
