@@ -33,7 +33,7 @@ function(add_kernel_library room)
   set_target_properties(voxloom_${room}_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()
 
-add_kernel_library(image gaussian.cpp masks.cpp)
+add_kernel_library(image extreme.cpp gaussian.cpp gradient.cpp masks.cpp median.cpp)
 add_kernel_library(saliency frames.cpp itti.cpp scores.cpp)
 add_kernel_library(diffusion
   sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp sampler.cpp

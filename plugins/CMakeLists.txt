@@ -9,7 +9,7 @@ function(add_built_in_plugin name)
   install(TARGETS ${name} DESTINATION ${VOXLOOM_PLUGIN_FOLDER})
 endfunction()
 
-add_built_in_plugin(image plugin.cpp benchmarks.cpp crop.cpp gaussian.cpp mask.cpp threshold.cpp)
+add_built_in_plugin(image plugin.cpp benchmarks.cpp crop.cpp gaussian.cpp gradient.cpp mask.cpp rank.cpp threshold.cpp)
 
 add_built_in_plugin(diffusion
   plugin.cpp benchmarks.cpp gradient_files.cpp measurements.cpp phantom.cpp sample.cpp sticks.cpp tensor.cpp voxelwise.cpp)

@@ -18,12 +18,17 @@ add_executable(voxloom_tests
   framework/io_test.cpp framework/itk_test.cpp framework/loader_test.cpp framework/table_test.cpp
   framework/tiff_test.cpp
   plugins/diffusion_reference.cpp plugins/gradient_files_test.cpp plugins/image_test.cpp plugins/phantom_test.cpp
-  plugins/saliency_test.cpp plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
+  plugins/neighbourhood_test.cpp plugins/saliency_test.cpp plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
 target_link_libraries(voxloom_tests PRIVATE
-  test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI)
+  test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI
+  ITKMathematicalMorphology)
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)
+
+add_executable(voxloom_itk_bench benchmarks/itk_bench.cpp)
+target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ITKMathematicalMorphology ITKSmoothing)
+target_compile_options(voxloom_itk_bench PRIVATE -O3 -march=${VOXLOOM_CPU_ARCH})  # ITK's filters are templates
 
 foreach(name good outdated throwing unlinked)
   add_library(test_plugin_${name} MODULE framework/plugins/${name}.cpp)

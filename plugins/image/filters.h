@@ -7,7 +7,10 @@ namespace voxloom::image {
 FilterSpec declareCrop();
 FilterSpec declareGaussian();
 FilterSpec declareThreshold();
+FilterSpec declareGradientMagnitude();
 FilterSpec declareMask();
+FilterSpec declareMedian();
+FilterSpec declareMorphology();
 
 std::vector<Benchmark> benchmarks();
 

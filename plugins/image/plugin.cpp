@@ -5,6 +5,9 @@ VOXLOOM_PLUGIN("image", plugin) {
   plugin.add(declareCrop());
   plugin.add(declareGaussian());
   plugin.add(declareThreshold());
+  plugin.add(declareGradientMagnitude());
   plugin.add(declareMask());
+  plugin.add(declareMedian());
+  plugin.add(declareMorphology());
   plugin.benchmarks = benchmarks();
 }

@@ -1,0 +1,48 @@
+#pragma once
+
+// Filters of a small neighbourhood, in each of the volumes [volume][z][y][x]. Beyond the edge the
+// nearest pixel repeats.
+
+#include <array>
+
+#include "kernels/core/executor.h"
+#include "kernels/core/vector3.h"
+
+namespace voxloom::image {
+
+template <class T>
+struct Neighbourhoods {
+  const T* input;
+  T* output;
+  std::array<Index, 4> size;
+  Vector3<int> radius;
+};
+
+/// Of a box. NaN counts as infinity.
+template <class T>
+struct Median : Neighbourhoods<T> {
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// The largest or smallest value. NaN is passed over, unless there is nothing else.
+template <class T>
+struct Extreme : Neighbourhoods<T> {
+  bool largest;
+  /// An ellipsoid, whose half axes are the radii plus a half, rather than a box.
+  bool round;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// By central differences; the radii are 1.
+template <class T>
+struct GradientMagnitude : Neighbourhoods<T> {
+  Vector3<double> spacing;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+}  // namespace voxloom::image
