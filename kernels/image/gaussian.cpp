@@ -70,14 +70,6 @@ struct AlongRows : Pass<T> {
     const Index rowLength = pass.length * pass.stride;
     const Index reach = taps.radius * pass.stride;
     const bool interior = column >= reach && column + lanes::width<V> + reach <= rowLength;
-    if constexpr (!lanes::Single<V>) {
-      if (!interior) {
-        for (int lane = 0; lane < lanes::width<V>; ++lane) {
-          at<T>(group, column + lane);
-        }
-        return;
-      }
-    }
     std::array<Index, together> starts;
     std::array<V, together> sums;
     VOXLOOM_UNROLL
@@ -85,14 +77,31 @@ struct AlongRows : Pass<T> {
       starts[i] = lanes::min(group * together + i, rows - 1) * rowLength;
       sums[i] = V(0);
     }
-    const Index lowest = interior ? 0 : column % pass.stride;
-    const Index highest = interior ? rowLength : rowLength - pass.stride + lowest;
-    for (int tap = 0; tap <= 2 * taps.radius; ++tap) {
-      const T* from = pass.input + lanes::min(lanes::max(column - reach + tap * pass.stride, lowest), highest);
+    const auto addTap = [&](int tap, const auto& valueIn) {
       const V weight(taps[tap]);
       VOXLOOM_UNROLL
       for (int i = 0; i < together; ++i) {
-        sums[i] = lanes::fma(lanes::load<V>(from + starts[i]), weight, sums[i]);
+        sums[i] = lanes::fma(valueIn(pass.input + starts[i]), weight, sums[i]);
+      }
+    };
+    // Beyond an edge, each lane reads its own component of the outer pixel.
+    std::array<Index, lanes::width<V>> components{};
+    for (int lane = 0; lane < lanes::width<V> && !interior && pass.stride > 1; ++lane) {
+      components[lane] = (column + lane) % pass.stride;
+    }
+    for (int tap = 0; tap <= 2 * taps.radius; ++tap) {
+      const Index from = column - reach + tap * pass.stride;
+      if (interior || (from >= 0 && from + lanes::width<V> <= rowLength)) {
+        addTap(tap, [&](const T* row) { return lanes::load<V>(row + from); });
+      } else if (pass.stride == 1 && (from + lanes::width<V> <= 0 || from >= rowLength)) {
+        addTap(tap, [&](const T* row) { return V(row[from < 0 ? 0 : rowLength - 1]); });
+      } else {
+        addTap(tap, [&](const T* row) {
+          return lanes::fromEachLane<V>([&](int lane) {
+            return std::array{
+                row[lanes::min(lanes::max(from + lane, components[lane]), rowLength - pass.stride + components[lane])]};
+          })[0];
+        });
       }
     }
     VOXLOOM_UNROLL
