@@ -47,6 +47,6 @@ build_target() {
     cmake -S "$root" -B "$build" --preset default --fresh --log-level=WARNING >&2
     echo "$toolchain $root" >"$build/.toolchain"
   fi
-  cmake --build "$build" --target "$1" --parallel "$(nproc)" | sed -u '/^ninja: no work to do/d' >&2
+  cmake --build "$build" --target "$1" --parallel "$(nproc)" | sed -u '/^ninja: no work to do/d; /Re-checking globbed/d' >&2
   exec 9>&-
 }
