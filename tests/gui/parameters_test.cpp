@@ -103,7 +103,14 @@ TEST_F(ParameterPanel, AResultThatWaitsBehindARunningFilterSaysItIsOutdated) {
 TEST_F(ParameterPanel, ARunningFiltersPreviewIsDrawnAndACancelHolds) {
   addFilter("discs");
   click("show rings");
-  const auto isYellow = [&](double y) { return colourAt({20, y, 0}).blue() < 80 && colourAt({20, y, 0}).red() > 120; };
+  const auto isYellow =
+      [&](double y) {  // A thin line falls on either of two rows of the screen, as the fonts lay the window out.
+        const QImage seen = screenshot(canvas());
+        return std::ranges::any_of(std::array{-1, 0}, [&](int row) {
+          const QColor colour = seen.pixelColor(pixelOf({20, y, 0}) + QPoint(0, row));
+          return colour.blue() < 80 && colour.red() > 120;
+        });
+      };
   EXPECT_TRUE(isYellow(12));
   strangerHolds() = true;
   enter("radius", "7");
