@@ -73,10 +73,7 @@ std::optional<Port> NodeItem::portAt(QPointF point, bool byLabel) const {
 }
 
 const InputPort* NodeItem::declared(const Port& port) const {
-  const FilterSpec* filter = session_.filterOf(name_);
-  const bool known = filter != nullptr && !port.isOutput &&
-                     std::ranges::count(filter->inputs, port.address.name, &InputPort::name) > 0;
-  return known ? &filter->input(port.address.name) : nullptr;
+  return port.isOutput ? nullptr : inputAt(session_.registry(), session_.pipeline(), port.address);
 }
 
 std::string NodeItem::typeOf(const Port& port) const {
@@ -89,9 +86,9 @@ std::string NodeItem::typeOf(const Port& port) const {
 QString NodeItem::tipAt(QPointF point) const {
   const FilterSpec* filter = session_.filterOf(name_);
   if (const std::optional<Port> port = portAt(point, true); port && filter != nullptr) {
-    const auto output = std::ranges::find(filter->outputs, port->address.name, &OutputPort::name);
+    const OutputPort* output = outputAt(session_.registry(), session_.pipeline(), port->address);
     std::string help = declared(*port) == nullptr ? "" : declared(*port)->help;
-    help = port->isOutput && output != filter->outputs.end() ? output->help : help;
+    help = port->isOutput && output != nullptr ? output->help : help;
     return qt(port->address.name + " (" + typeOf(*port) + ")\n" + help);
   }
   const Report report = session_.runner().report(name_);

@@ -29,6 +29,12 @@ void collectLineage(const Pipeline& pipeline, const std::string& name, Names& se
   }
 }
 
+template <class Port>
+const Port* portNamed(const std::vector<Port>& ports, const std::string& name) {
+  const auto found = std::ranges::find(ports, name, &Port::name);
+  return found == ports.end() ? nullptr : &*found;
+}
+
 /// Those on show first, from the top down.
 std::vector<Address> outputsByInterest(const Project& project, const std::string& node, const FilterSpec& filter) {
   std::vector<Address> outputs;
@@ -57,6 +63,16 @@ bool hasNode(const Pipeline& pipeline, const std::string& name) {
 const FilterSpec* filterOf(const Registry& registry, const Pipeline& pipeline, const std::string& node) {
   const auto found = registry.filters().find(hasNode(pipeline, node) ? pipeline.node(node).filter : "");
   return found == registry.filters().end() ? nullptr : &found->second;
+}
+
+const InputPort* inputAt(const Registry& registry, const Pipeline& pipeline, const Address& input) {
+  const FilterSpec* filter = filterOf(registry, pipeline, input.node);
+  return filter == nullptr ? nullptr : portNamed(filter->inputs, input.name);
+}
+
+const OutputPort* outputAt(const Registry& registry, const Pipeline& pipeline, const Address& output) {
+  const FilterSpec* filter = filterOf(registry, pipeline, output.node);
+  return filter == nullptr ? nullptr : portNamed(filter->outputs, output.name);
 }
 
 std::vector<std::string> lineage(const Pipeline& pipeline, const std::string& node) {
@@ -143,10 +159,10 @@ void attach(const Registry& registry, Project& project, const std::string& node,
   // Ports of one name go together, as when a phantom feeds a fit. So do those of two fits of the same scan.
   const std::string& first = to.inputs.front().name;
   const std::map<std::string, Address> siblings = pipeline.node(source).inputs;
-  const bool offersFirst = std::ranges::count(from->outputs, first, &OutputPort::name) > 0;
+  const bool offersFirst = portNamed(from->outputs, first) != nullptr;
   const bool sharesFirst = first != "input" && siblings.contains(first);
   for (const InputPort& port : to.inputs) {
-    if (offersFirst && std::ranges::count(from->outputs, port.name, &OutputPort::name) > 0) {
+    if (offersFirst && portNamed(from->outputs, port.name) != nullptr) {
       tryLink({.node = source, .name = port.name}, port.name);
     } else if (!offersFirst && sharesFirst && siblings.contains(port.name) &&
                hasNode(pipeline, siblings.at(port.name).node)) {

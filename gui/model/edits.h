@@ -19,6 +19,9 @@ inline constexpr const char* tableFilter = "io.table";
 
 /// Null if its plugin is missing, or there is no such node.
 const FilterSpec* filterOf(const Registry& registry, const Pipeline& pipeline, const std::string& node);
+/// Null unless the node's filter declares such a port.
+const InputPort* inputAt(const Registry& registry, const Pipeline& pipeline, const Address& input);
+const OutputPort* outputAt(const Registry& registry, const Pipeline& pipeline, const Address& output);
 bool hasNode(const Pipeline& pipeline, const std::string& name);
 /// The node and all that feed it, each after its sources. Links that form a circle or lead nowhere are passed over.
 std::vector<std::string> lineage(const Pipeline& pipeline, const std::string& node);

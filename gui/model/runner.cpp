@@ -80,15 +80,17 @@ void Runner::cancel() {
 }
 
 void Runner::setPreview(const std::optional<Preview>& preview) {
-  if (const std::scoped_lock lock(mutex_); newest_->preview != preview) {
-    auto next = std::make_shared<Request>(*newest_);
-    next->preview = preview;
+  if (newest()->preview == preview) {
+    return;
+  }
+  auto next = std::make_shared<Request>(*newest());
+  next->preview = preview;
+  {
+    const std::scoped_lock lock(mutex_);
     newest_ = next;
     if (preview && next->recipes.contains(preview->node)) {
       cancelled_.erase(next->recipes.at(preview->node));
     }
-  } else {
-    return;
   }
   startPass();
 }

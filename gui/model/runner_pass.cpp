@@ -89,10 +89,7 @@ void Runner::Watch::onNodeDone(const Step& /*step*/, double seconds) {
 
 void Runner::Watch::onProgress(double fraction) {
   if (isTimeToReport(lastProgress_)) {
-    tell([fraction, late = Clock::now() - start_ > grace](Report& report) {
-      report.progress = fraction;
-      report.isSlow = report.isSlow || late;
-    });
+    tell([fraction](Report& report) { report.progress = fraction; });
   }
 }
 

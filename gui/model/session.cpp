@@ -28,9 +28,8 @@ const FilterSpec* Session::filterOf(const std::string& node) const {
 }
 
 std::string Session::typeOf(const Address& output) const {
-  const FilterSpec* filter = filterOf(output.node);
-  const bool declared = filter != nullptr && std::ranges::count(filter->outputs, output.name, &OutputPort::name) > 0;
-  const std::string type = declared ? filter->output(output.name).type : std::string(anyType);
+  const OutputPort* port = outputAt(registry_, pipeline(), output);
+  const std::string type = port == nullptr ? std::string(anyType) : port->type;
   const DataPtr data = runner_.result(output);
   return type == anyType && data != nullptr ? std::string(data->type()) : type;
 }

@@ -7,14 +7,6 @@
 namespace voxloom::gui {
 namespace {
 
-const OutputPort* portAt(const Registry& registry, const Pipeline& pipeline, const Address& output) {
-  const FilterSpec* filter = filterOf(registry, pipeline, output.node);
-  if (filter == nullptr || std::ranges::count(filter->outputs, output.name, &OutputPort::name) == 0) {
-    return nullptr;
-  }
-  return &filter->output(output.name);
-}
-
 std::optional<Address> firstImageInto(const Registry& registry, const Pipeline& pipeline, const std::string& node) {
   const FilterSpec* filter = filterOf(registry, pipeline, node);
   if (filter == nullptr || filter->inputs.empty() || filter->inputs.front().type != Image::typeName ||
@@ -40,7 +32,7 @@ std::string familyOf(const Registry& registry, const Pipeline& pipeline, std::st
 std::vector<Address> outputsToShow(const Registry& registry, const Project& project) {
   std::vector<Address> outputs;
   for (const Layer& layer : project.layers) {
-    if (const OutputPort* port = portAt(registry, project.pipeline, layer.source)) {
+    if (const OutputPort* port = outputAt(registry, project.pipeline, layer.source)) {
       outputs.push_back(layer.source);
       if (!port->weights.empty()) {
         outputs.push_back({.node = layer.source.node, .name = port->weights});
@@ -66,7 +58,7 @@ std::vector<Shown> shownOf(const Registry& registry, const Project& project, con
                            const std::function<PicturePtr(const Address&)>& pictureOf) {
   std::vector<Shown> layers;
   for (const Layer& layer : project.layers) {
-    const OutputPort* port = portAt(registry, project.pipeline, layer.source);
+    const OutputPort* port = outputAt(registry, project.pipeline, layer.source);
     const DataPtr data = port == nullptr ? nullptr : resultOf(layer.source);
     Shown shown{.layer = layer, .family = familyOf(registry, project.pipeline, layer.source.node)};
     if (const auto* table = dataAs<Table>(data)) {

@@ -35,8 +35,10 @@ std::vector<Fixation> fixationsIn(Call& call, const std::string& port, Size size
   const auto& table = call.inputs().get<Table>(port);
   const auto pixelsOf = [&](const char* column, const char* side, int length) {
     Table::Numbers pixels = table.numbers(column);
+    const Table::Numbers* ownLengths = rescaled && !pixels.empty() ? &table.numbers(side) : nullptr;
     for (std::size_t row = 0; row < pixels.size(); ++row) {
-      pixels[row] = std::floor(rescaled ? (pixels[row] + 0.5) * length / table.numbers(side)[row] : pixels[row] + 0.5);
+      const double centre = pixels[row] + 0.5;
+      pixels[row] = std::floor(ownLengths == nullptr ? centre : centre * length / (*ownLengths)[row]);
     }
     return pixels;
   };
@@ -132,9 +134,8 @@ FilterSpec declareScore() {
                         {.name = "map", .help = "A saliency map", .pixelType = PixelType::Float32})
       .help(
           "Measures how well a map predicts recorded fixations: AUC against all pixels, shuffled AUC, normalised "
-          "scanpath saliency, "
-          "and the correlation, similarity and KL divergence against their density. Without any fixation the scores "
-          "are empty.")
+          "scanpath saliency, and the correlation, similarity and KL divergence against their density. Without any "
+          "fixation the scores are empty.")
       .input(
           {.name = "image", .help = "The picture that was looked at, if the map is of another size", .optional = true})
       .input({.name = "others",
