@@ -33,7 +33,8 @@ function(add_kernel_library room)
   set_target_properties(voxloom_${room}_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
 endfunction()
 
-add_kernel_library(image extreme.cpp gaussian.cpp gradient.cpp masks.cpp median.cpp)
+file(GLOB image_kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/image image/*.cpp)
+add_kernel_library(image ${image_kernels})
 add_kernel_library(saliency frames.cpp itti.cpp scores.cpp)
 add_kernel_library(diffusion
   sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp sampler.cpp

@@ -8,26 +8,23 @@ add_library(test_support STATIC support/support.cpp)
 target_link_libraries(test_support PUBLIC voxloom_itk GTest::gmock_main GTest::gmock GTest::gtest)
 target_compile_definitions(test_support PRIVATE VOXLOOM_TEST_DATA="${VOXLOOM_TEST_DATA}")
 
+set(stock_filters ITKConvolution ITKLabelMap ITKMathematicalMorphology ITKSmoothing ITKStatistics ITKTransform)
+
 add_library(test_probes STATIC)
 voxloom_add_kernels(test_probes kernels/probes.cpp)
 target_link_libraries(test_probes PRIVATE voxloom_core)
 
-add_executable(voxloom_tests
-  kernels/core_test.cpp
-  framework/cli_test.cpp framework/declaration_test.cpp framework/graph_test.cpp framework/image_test.cpp
-  framework/io_test.cpp framework/itk_test.cpp framework/loader_test.cpp framework/table_test.cpp
-  framework/tiff_test.cpp
-  plugins/diffusion_reference.cpp plugins/gradient_files_test.cpp plugins/image_test.cpp plugins/phantom_test.cpp
-  plugins/neighbourhood_test.cpp plugins/saliency_test.cpp plugins/sample_test.cpp plugins/sticks_test.cpp plugins/tensor_test.cpp)
+file(GLOB unit_tests CONFIGURE_DEPENDS kernels/*_test.cpp framework/*_test.cpp plugins/*.cpp)
+add_executable(voxloom_tests ${unit_tests})
 target_link_libraries(voxloom_tests PRIVATE
   test_support test_probes Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI
-  ITKMathematicalMorphology)
+  ${stock_filters})
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)
 
-add_executable(voxloom_itk_bench benchmarks/itk_bench.cpp)
-target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ITKMathematicalMorphology ITKSmoothing)
+add_executable(voxloom_itk_bench benchmarks/main.cpp benchmarks/toolbox.cpp benchmarks/volumes.cpp)
+target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ${stock_filters})
 target_compile_options(voxloom_itk_bench PRIVATE -O3 -march=${VOXLOOM_CPU_ARCH})  # ITK's filters are templates
 
 foreach(name good outdated throwing unlinked)

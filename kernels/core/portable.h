@@ -6,18 +6,21 @@
 // VOXLOOM_ANYWHERE  code that the host also calls in the CUDA pass
 // VOXLOOM_BACKEND   an inline namespace for what differs, so that the linker never merges the two bodies
 // VOXLOOM_UNROLL    before a loop whose arrays must stay in a GPU's registers
+// VOXLOOM_UNROLL_ALL  before one of fixed length that must unroll on the CPU too, for its registers or constants
 // VOXLOOM_ROLLED    before a long loop body, to spare the instruction cache
 #ifdef __CUDACC__
 #define VOXLOOM_KERNEL __device__ __forceinline__
 #define VOXLOOM_ANYWHERE __host__ __device__ __forceinline__
 #define VOXLOOM_BACKEND cuda_backend
 #define VOXLOOM_UNROLL _Pragma("unroll")
+#define VOXLOOM_UNROLL_ALL _Pragma("unroll")
 #define VOXLOOM_ROLLED _Pragma("unroll 1")
 #else
 #define VOXLOOM_KERNEL [[gnu::always_inline]] inline
 #define VOXLOOM_ANYWHERE inline
 #define VOXLOOM_BACKEND cpu_backend
 #define VOXLOOM_UNROLL
+#define VOXLOOM_UNROLL_ALL _Pragma("GCC unroll 64")
 #define VOXLOOM_ROLLED _Pragma("GCC unroll 1")
 #endif
 

@@ -6,13 +6,6 @@
 #include "kernels/core/launch.h"
 #include "kernels/image/neighbourhoods.h"
 
-// Networks must unroll on the CPU too, to stay in registers.
-#ifdef __CUDACC__
-#define VOXLOOM_UNROLL_ALL _Pragma("unroll")
-#else
-#define VOXLOOM_UNROLL_ALL _Pragma("GCC unroll 64")
-#endif
-
 namespace voxloom::image {
 inline namespace VOXLOOM_BACKEND {
 

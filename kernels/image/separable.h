@@ -11,10 +11,8 @@
 // The longest fixed filter has nine taps. Unrolled, over those or over a run of rows, their weights are constants.
 #ifdef __CUDACC__
 #define VOXLOOM_UNROLL_NINE _Pragma("unroll 9")
-#define VOXLOOM_UNROLL_RUN _Pragma("unroll")
 #else
 #define VOXLOOM_UNROLL_NINE _Pragma("GCC unroll 9")
-#define VOXLOOM_UNROLL_RUN _Pragma("GCC unroll 32")
 #endif
 
 namespace voxloom::image {
@@ -80,14 +78,14 @@ class ColumnRun {
   static constexpr int lastRow = Step * (length - 1) + radius;
 
   VOXLOOM_KERNEL ColumnRun() {
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int i = 0; i < length; ++i) {
       sums_[i] = V(0);
     }
   }
 
   VOXLOOM_KERNEL void add(int row, V value) {
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int i = 0; i < length; ++i) {
       if (const int tap = row - Step * i + radius; tap >= 0 && tap < Taps) {
         sums_[i] = lanes::fma(value, V(Binomial<Taps>{}[tap]), sums_[i]);
@@ -98,7 +96,7 @@ class ColumnRun {
   VOXLOOM_KERNEL void store(const Planes& output, Run run, Index x, int inputHeight) const {
     float* to = output.row(run.plane, run.firstRow) + x;
     const bool inside = Step * run.firstRow + firstRow >= 0 && Step * run.firstRow + lastRow < inputHeight;
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int i = 0; i < length; ++i, to += output.width) {
       if (inside) {
         lanes::store<V>(to, sums_[i]);
@@ -125,7 +123,7 @@ struct DownInRuns {
     using Column = ColumnRun<V, Taps, Step>;
     const Run run = Run::of(task, output.height, Column::length);
     Column column;
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int row = Column::firstRow; row <= Column::lastRow; ++row) {
       // Without a branch, so that all loads start together.
       const int y = Step * run.firstRow + row;

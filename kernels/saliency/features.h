@@ -106,7 +106,7 @@ struct FirstHalving {
     const image::Run run = image::Run::of(task, smoothed.height, Wide::length);
     std::array<Narrow, 4> features;
     Wide wide;
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int row = Wide::firstRow; row <= Wide::lastRow; ++row) {
       if (const int y = 2 * run.firstRow + row; y >= 0 && y < height) {
         const auto [intensity, redGreen, blueYellow] = colours.template of<V>(run.plane, y, x);
@@ -120,7 +120,7 @@ struct FirstHalving {
       }
     }
     wide.store(approximation, run, x, height);
-    VOXLOOM_UNROLL_RUN
+    VOXLOOM_UNROLL_ALL
     for (int feature = 0; feature < 4; ++feature) {
       if (feature < 3 || isClip) {
         features[feature].store(smoothed, {.plane = feature * frames + run.plane, .firstRow = run.firstRow}, x, height);

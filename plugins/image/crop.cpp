@@ -1,7 +1,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
-#include "plugins/image/filters.h"
+#include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
 namespace {

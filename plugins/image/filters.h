@@ -4,14 +4,11 @@
 
 namespace voxloom::image {
 
-FilterSpec declareCrop();
-FilterSpec declareGaussian();
-FilterSpec declareThreshold();
-FilterSpec declareGradientMagnitude();
-FilterSpec declareMask();
-FilterSpec declareMedian();
-FilterSpec declareMorphology();
+/// Each adds its filters and their benchmarks.
+void addToolbox(Plugin& plugin);
+void addVolumeFilters(Plugin& plugin);
 
-std::vector<Benchmark> benchmarks();
+/// A benchmark's port "input".
+std::function<Ports(Executor&)> noiseOf(Index width, Index height, Index depth);
 
 }  // namespace voxloom::image

@@ -3,7 +3,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
-#include "plugins/image/filters.h"
+#include "plugins/image/volume_filters.h"
 
 namespace voxloom::image {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "kernels/image/masks.h"
-#include "plugins/image/filters.h"
+#include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
 namespace {

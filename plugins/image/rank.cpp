@@ -2,7 +2,7 @@
 
 #include "kernels/image/neighbourhoods.h"
 #include "plugins/image/components.h"
-#include "plugins/image/filters.h"
+#include "plugins/image/volume_filters.h"
 
 namespace voxloom::image {
 namespace {

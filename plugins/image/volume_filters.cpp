@@ -1,25 +1,7 @@
-#include "framework/data/image_ops.h"
-#include "framework/filter/execute.h"
-#include "plugins/image/filters.h"
+#include "plugins/image/volume_filters.h"
 
 namespace voxloom::image {
 namespace {
-
-auto noiseOf(Index width, Index height, Index depth) {
-  return [=](Executor& executor) {
-    return Ports{
-        {"input", share(noiseImage(executor, {.axes = depth > 1 ? 3 : 2, .size = {width, height, depth, 1}}, 1))}};
-  };
-}
-
-Ports noiseAndMask(Executor& executor) {
-  Ports inputs = noiseOf(8192, 8192, 1)(executor);
-  Observer silent;
-  inputs["mask"] = execute(declareThreshold(), inputs, {{"lower", 0.5}}, {"output"}, {executor, silent}).at("output");
-  return inputs;
-}
-
-}  // namespace
 
 std::vector<Benchmark> benchmarks() {
   const auto gaussian = [](const std::string& which, const auto& inputs) {
@@ -51,13 +33,17 @@ std::vector<Benchmark> benchmarks() {
           {.name = "image.gradient-magnitude",
            .filter = "image.gradient-magnitude",
            .outputs = {"output"},
-           .inputs = noiseOf(512, 512, 512)},
-          {.name = "image.threshold",
-           .filter = "image.threshold",
-           .parameters = {{"lower", 0.5}},
-           .outputs = {"output"},
-           .inputs = noiseOf(8192, 8192, 1)},
-          {.name = "image.mask", .filter = "image.mask", .outputs = {"output"}, .inputs = noiseAndMask}};
+           .inputs = noiseOf(512, 512, 512)}};
+}
+
+}  // namespace
+
+void addVolumeFilters(Plugin& plugin) {
+  plugin.add(declareGaussian());
+  plugin.add(declareGradientMagnitude());
+  plugin.add(declareMedian());
+  plugin.add(declareMorphology());
+  std::ranges::copy(benchmarks(), std::back_inserter(plugin.benchmarks));
 }
 
 }  // namespace voxloom::image
