@@ -44,16 +44,7 @@ struct InBox {
         found[i] = row >= i - along && row <= i + along ? better<Largest>(found[i], best) : found[i];
       }
     };
-    if constexpr (Fixed > 0) {
-      VOXLOOM_UNROLL_ALL
-      for (int row = -Fixed; row < run + Fixed; ++row) {
-        takeRow(row);
-      }
-    } else {
-      for (int row = -along; row < run + along; ++row) {
-        takeRow(row);
-      }
-    }
+    forEachRowOfRun<run, Fixed>(along, takeRow);
     return found;
   }
 };

@@ -45,4 +45,14 @@ struct GradientMagnitude : Neighbourhoods<T> {
   void operator()(CudaExecutor& executor) const;
 };
 
+/// Lee's filter: draws each value towards its box's mean, by the share of the box's variance that speckle explains.
+template <class T>
+struct Despeckle : Neighbourhoods<T> {
+  /// The speckle's variance is the squared mean over this.
+  double looks;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
 }  // namespace voxloom::image

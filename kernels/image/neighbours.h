@@ -3,11 +3,27 @@
 // Walks a volume in runs along y or z, for filters that share work between the neighbourhoods of a run. Include this in
 // a kernel's source.
 
+#include <bit>
+
 #include "kernels/core/launch.h"
 #include "kernels/image/neighbourhoods.h"
 
 namespace voxloom::image {
 inline namespace VOXLOOM_BACKEND {
+
+/// In 32 bits where they do, which is several times faster.
+VOXLOOM_KERNEL Index quotient(Index value, Index divisor) {
+  return ((value | divisor) >> 32) == 0 ? static_cast<std::uint32_t>(value) / static_cast<std::uint32_t>(divisor)
+                                        : value / divisor;
+}
+
+/// Starts a load on the CPU, where it follows no pattern that the processor sees. It may point outside the array.
+template <class T>
+VOXLOOM_KERNEL void prefetch([[maybe_unused]] const T* array, [[maybe_unused]] Index offset) {
+#ifndef __CUDACC__
+  __builtin_prefetch(std::bit_cast<const void*>(std::bit_cast<std::uintptr_t>(array) + offset * sizeof(T)));
+#endif
+}
 
 /// What lies around the first voxel of a run. `Clamps` is false where the lanes are clear of the left and right edges.
 template <class T, class V, bool Clamps>
@@ -77,18 +93,27 @@ struct InRuns {
       store(pick(Around<T, V, true>{job.input + offset, job.size[0], slice, lowest, highest}));
     }
   }
-
-  /// In 32 bits where they do, which is several times faster.
-  VOXLOOM_KERNEL static Index quotient(Index value, Index divisor) {
-    return ((value | divisor) >> 32) == 0 ? static_cast<std::uint32_t>(value) / static_cast<std::uint32_t>(divisor)
-                                          : value / divisor;
-  }
 };
 
 template <class T, class Pick>
 void pickInRuns(Backend& executor, const Neighbourhoods<T>& job, const Pick& pick) {
   const InRuns<T, Pick> body{job, pick};
   forEachInRows<T>(executor, body.tasksAlong(1) * body.tasksAlong(2) * job.size[3], job.size[0], body);
+}
+
+/// Calls `take(row)` for all rows within the radius of a run. The loop unrolls if that is `Fixed`, and not 0.
+template <int Run, int Fixed, class Take>
+VOXLOOM_KERNEL void forEachRowOfRun(int radius, const Take& take) {
+  if constexpr (Fixed > 0) {
+    VOXLOOM_UNROLL_ALL
+    for (int row = -Fixed; row < Run + Fixed; ++row) {
+      take(row);
+    }
+  } else {
+    for (int row = -radius; row < Run + radius; ++row) {
+      take(row);
+    }
+  }
 }
 
 /// The lesser or the greater, and `a` if `b` is NaN. On a GPU this is one instruction, and std::min is two.
