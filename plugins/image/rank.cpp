@@ -1,8 +1,10 @@
 #include <cmath>
 
+#include "kernels/image/exact_real.h"
 #include "kernels/image/neighbourhoods.h"
 #include "plugins/image/components.h"
 #include "plugins/image/volume_filters.h"
+#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -18,16 +20,6 @@ struct Params {
   [[nodiscard]] int passes() const { return operation >= Operation::Open ? 2 : 1; }
 };
 
-Vector3<int> radiusOf(const ImageInfo& info, const Params& params) {
-  Vector3<int> radius{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::size_t given = params.radius.size() == 1 ? 0 : axis;
-    radius.at(axis) =
-        given < params.radius.size() && (axis < 2 || info.size[2] > 1) ? static_cast<int>(params.radius[given]) : 0;
-  }
-  return radius;
-}
-
 /// Calls `pass(neighbourhoods, number)` in a type that holds each value exactly, and gives the input's type back.
 template <class T, class Pass>
 void rankIn(Call& call, const Params& params, const Pass& pass) {
@@ -37,7 +29,7 @@ void rankIn(Call& call, const Params& params, const Pass& pass) {
   for (int number = 0; number < params.passes(); ++number) {
     Image next(current.info());
     pass(Neighbourhoods<T>{current.read<T>(executor), next.write<T>(executor), current.info().size,
-                           radiusOf(info, params)},
+                           radiusOf(info, params.radius)},
          number);
     current = next;
   }
@@ -47,25 +39,18 @@ void rankIn(Call& call, const Params& params, const Pass& pass) {
 template <class Pass>
 void rank(Call& call, const Params& params, const Pass& pass) {
   const Image& input = call.inputs().image("input");
-  const PixelType type = input.info().type;
-  if (type == PixelType::Int64 || type == PixelType::UInt64) {
-    if (const ValueRange range = finiteRange(call.executor(), input);
-        std::max(-range.lowest, range.highest) >= 0x1p53) {
-      throw Error("'input' has whole numbers beyond 2^53, which this filter cannot tell apart");
-    }
-  }
-  sizeOf(type) <= 2 || type == PixelType::Float32 ? rankIn<float>(call, params, pass)
-                                                  : rankIn<double>(call, params, pass);
+  requireExactAsReal(call.executor(), input);
+  exactRealOf(input.info().type) == PixelType::Float32 ? rankIn<float>(call, params, pass)
+                                                       : rankIn<double>(call, params, pass);
 }
 
 Filter<Params> rankFilter(const std::string& id, const std::string& title, double largestRadius) {
   Filter<Params> filter(id, title);
   filter.input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "An image of the same type"}, like("input"))
-      .parameter(&Params::radius, "radius", "One for all axes, or one for each of x, y and z",
-                 {.minimum = 0, .maximum = largestRadius, .unit = "pixels", .most = 3, .wholeNumbers = true})
+      .parameter(&Params::radius, "radius", radiusHelp, radiusUpTo(largestRadius))
       .halo([](const Ports& inputs, const Params& params) {
-        const auto [x, y, z] = radiusOf(inputs.info("input"), params);
+        const auto [x, y, z] = radiusOf(inputs.info("input"), params.radius);
         const Index passes = params.passes();
         return Vector3<Index>{passes * x, passes * y, passes * z};
       });
@@ -73,7 +58,7 @@ Filter<Params> rankFilter(const std::string& id, const std::string& title, doubl
 }
 
 double windowsOf(const Ports& inputs, const Params& params, bool separable) {
-  const auto [x, y, z] = radiusOf(inputs.info("input"), params);
+  const auto [x, y, z] = radiusOf(inputs.info("input"), params.radius);
   return static_cast<double>(inputs.info("input").values()) *
          (separable ? 2 * (x + y + z) + 3 : (2 * x + 1) * (2 * y + 1) * (2 * z + 1));
 }

@@ -4,9 +4,16 @@
 
 namespace voxloom::image {
 
+FilterSpec declareComponents();
+FilterSpec declareDistance();
+FilterSpec declareExtract();
 FilterSpec declareGaussian();
 FilterSpec declareGradientMagnitude();
+FilterSpec declareLee();
 FilterSpec declareMedian();
 FilterSpec declareMorphology();
+FilterSpec declareOtsu();
+FilterSpec declareProject();
+FilterSpec declareResample();
 
 }  // namespace voxloom::image

@@ -1,0 +1,81 @@
+#include <format>
+#include <numeric>
+
+#include "kernels/core/pixel_kernels.h"
+#include "plugins/image/volume_filters.h"
+#include "plugins/image/volume_rules.h"
+
+namespace voxloom::image {
+namespace {
+
+enum class Axis : std::uint8_t { X, Y, Z };
+
+struct Params {
+  std::optional<int> volume;
+  std::optional<int> slice;
+  Axis axis = Axis::Z;
+};
+
+void requireWithin(const ImageInfo& input, int axis, const char* name, std::optional<int> index) {
+  if (index && *index >= input.size.at(axis)) {
+    throw UsageError(std::format("'{}' is {}, but the image is {}: choose from 0 to {}", name, *index, input.sizeText(),
+                                 input.size.at(axis) - 1));
+  }
+}
+
+ImageInfo shape(const Ports& inputs, const Params& params) {
+  const ImageInfo& input = inputs.info("input");
+  const auto axis = static_cast<int>(params.axis);
+  requireWithin(input, 3, "volume", params.volume);
+  requireWithin(input, axis, "slice", params.slice);
+  const ImageInfo volumes = params.volume ? oneVolumeOf(input) : input;
+  return params.slice ? planeOf(volumes, axis, *params.slice) : volumes;
+}
+
+void run(Call& call, const Params& params) {
+  const ImageInfo& info = call.inputs().info("input");
+  const auto axis = static_cast<int>(params.axis);
+  Image output = call.allocate("output");
+  // Components, x, y, z and volumes.
+  CopyBlock block{.output = output.write(call.executor()),
+                  .size = {info.components, info.size[0], info.size[1], info.size[2], info.size[3]},
+                  .type = info.type};
+  const auto denseStrides = [&] {
+    CopyBlock::Axes strides{};
+    std::exclusive_scan(block.size.begin(), block.size.end(), strides.begin(), Index{1}, std::multiplies());
+    return strides;
+  };
+  block.inputStrides = denseStrides();
+  Index offset = 0;
+  for (const auto& [which, index] : {std::pair{axis + 1, params.slice}, {4, params.volume}}) {
+    if (index) {
+      offset += *index * block.inputStrides.at(which);
+      block.size.at(which) = 1;
+    }
+  }
+  block.outputStrides = denseStrides();
+  block.input = call.read("input").visit([&](const auto* values) -> const void* { return values + offset; });
+  call.executor().run(block);
+}
+
+}  // namespace
+
+FilterSpec declareExtract() {
+  return Filter<Params>("image.extract", "Extract a volume or slice")
+      .help(
+          "Takes one volume of a series, one slice of each volume, or both. A slice's other two axes become its x and "
+          "y, in their order, and every pixel keeps its place in the world.")
+      .input({.name = "input", .help = "Any image"})
+      .output({.name = "output", .help = "The part, of the input's type"}, shape)
+      .parameter(&Params::volume, "volume", "Counted from 0; if not set, all", {.minimum = 0})
+      .parameter(&Params::slice, "slice", "Counted from 0; if not set, all", {.minimum = 0})
+      .choice(&Params::axis, "axis", "Along which slices are counted", {"x", "y", "z"})
+      .cost([](const Ports& inputs, const Params& params) {
+        return 2e-10 * static_cast<double>(shape(inputs, params).bytes());
+      })
+      .example(
+          [](const Vector3<Index>& size) { return Example{.parameters = {{"axis", "y"}, {"slice", size[1] / 2}}}; })
+      .run(run);
+}
+
+}  // namespace voxloom::image
