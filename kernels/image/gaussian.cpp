@@ -1,6 +1,7 @@
 #include "kernels/image/gaussian.h"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <vector>
 
@@ -9,16 +10,17 @@
 namespace voxloom::image {
 namespace {
 
+/// At `shift`, and at `radius` places `step` apart on each side of it. They add up to `total`.
 template <class T>
-std::vector<T> gaussianWeights(double sigma) {
-  const Index radius = gaussianRadius(sigma);
+std::vector<T> gaussianWeights(double sigma, Index radius, double step = 1, double shift = 0, double total = 1) {
   std::vector<double> weights;
-  for (Index offset = -radius; offset <= radius; ++offset) {
-    weights.push_back(offset == 0 ? 1 : std::exp(-0.5 * std::pow(static_cast<double>(offset) / sigma, 2)));
+  for (Index tap = -radius; tap <= radius; ++tap) {
+    const double offset = static_cast<double>(tap) * step + shift;
+    weights.push_back(offset == 0 ? 1 : std::exp(-0.5 * std::pow(offset / sigma, 2)));
   }
-  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0) / total;
   std::vector<T> normalised(weights.size());
-  std::ranges::transform(weights, normalised.begin(), [&](double weight) { return static_cast<T>(weight / total); });
+  std::ranges::transform(weights, normalised.begin(), [&](double weight) { return static_cast<T>(weight / sum); });
   return normalised;
 }
 
@@ -131,12 +133,13 @@ void blurAlong(Backend& executor, const Pass<T>& pass, int axis, Index lines, co
   }
 }
 
-}  // namespace
-
 template <class T>
-void GaussianBlur<T>::operator()(Backend& executor) const {
-  const std::array weights{gaussianWeights<T>(sigmaInPixels[0]), gaussianWeights<T>(sigmaInPixels[1]),
-                           gaussianWeights<T>(sigmaInPixels[2])};
+void blurDirectly(Backend& executor, const GaussianBlur<T>& job) {
+  const Index components = job.components;
+  const std::array<Index, 4> size = job.size;
+  std::array<std::vector<T>, 3> weights;
+  std::ranges::transform(job.sigmaInPixels, weights.begin(),
+                         [](double sigma) { return gaussianWeights<T>(sigma, std::llround(4 * sigma)); });
   // On a GPU, tiles take y and x in one trip through memory.
   const bool tiled = onGpu && components == 1 && size[1] > 1 && weights[0] == weights[1] && hasFixedTaps(weights[0]);
   std::vector<int> axes;
@@ -150,17 +153,17 @@ void GaussianBlur<T>::operator()(Backend& executor) const {
   const std::array<Index, 3> strides{components, components * size[0], components * size[0] * size[1]};
   const Index count = strides[2] * size[2] * size[3];
   const Buffer<T> spare = executor.allocate<T>(axes.size() > 1 ? count : 0);
-  const T* from = input;
+  const T* from = job.input;
   for (std::size_t step = 0; step < axes.size(); ++step) {
     const int axis = axes[step];
     const Pass<T> pass{.input = from,
-                       .output = (axes.size() - step) % 2 == 1 ? output : spare.data(),
+                       .output = (axes.size() - step) % 2 == 1 ? job.output : spare.data(),
                        .length = size[axis],
                        .stride = strides[axis]};
     if (tiled && axis == 0) {
 #ifdef __CUDACC__
       withFixedTaps(weights[0], [&](const auto& taps) {
-        slideOverTiles(executor, taps, from, output, size[0], size[1], size[2] * size[3]);
+        slideOverTiles(executor, taps, from, job.output, size[0], size[1], size[2] * size[3]);
       });
 #endif
     } else {
@@ -168,6 +171,145 @@ void GaussianBlur<T>::operator()(Backend& executor) const {
     }
     from = pass.output;
   }
+}
+
+/// The taps that link one pixel of a cell with the cells around it.
+template <class T>
+struct CellTaps {
+  static constexpr int radius = CoarseGrid::radius;
+  static constexpr int count = 2 * radius + 1;
+
+  const T* weights;
+
+  [[nodiscard]] VOXLOOM_KERNEL T operator[](int tap) const { return weights[tap]; }
+};
+
+/// Lines of pixels as [line][position][stride], and the same in cells, with a margin of the taps' radius.
+template <class T>
+struct Cells {
+  T* coarse;
+  Index length;
+  Index stride;
+  int cell;
+  /// Pixels of the first cell that lie before the line.
+  int lead;
+
+  [[nodiscard]] VOXLOOM_ANYWHERE Index covering() const { return divideUp<Index>(lead + length, cell); }
+  [[nodiscard]] VOXLOOM_ANYWHERE Index withMargins() const { return covering() + Index{2} * CoarseGrid::radius; }
+};
+
+template <class T>
+struct ToCells {
+  static constexpr int run = 8;
+
+  Cells<T> cells;
+  const T* input;
+  const T* weights;
+
+  [[nodiscard]] VOXLOOM_ANYWHERE Index runsPerLine() const { return divideUp<Index>(cells.withMargins(), run); }
+
+  template <class V>
+  VOXLOOM_KERNEL void at(Index task, Index column) const {
+    const Index line = task / runsPerLine();
+    const Index first = task % runsPerLine() * run;
+    const T* from = input + line * cells.length * cells.stride + column;
+    std::array<V, run> sums{};
+    for (int pixel = 0; pixel < cells.cell; ++pixel) {
+      const CellTaps<T> taps{weights + pixel * CellTaps<T>::count};
+      const Index origin = (first - Index{2} * CoarseGrid::radius) * cells.cell + pixel - cells.lead;
+      const std::array<V, run> terms = slide<V, run>(taps, [&](int cell) {
+        const Index position = lanes::min(lanes::max(origin + Index{cell} * cells.cell, 0), cells.length - 1);
+        return lanes::load<V>(from + position * cells.stride);
+      });
+      VOXLOOM_UNROLL_ALL
+      for (int i = 0; i < run; ++i) {
+        sums[i] += terms[i];
+      }
+    }
+    VOXLOOM_UNROLL_ALL
+    for (int i = 0; i < run; ++i) {
+      if (first + i < cells.withMargins()) {
+        lanes::store<V>(cells.coarse + (line * cells.withMargins() + first + i) * cells.stride + column, sums[i]);
+      }
+    }
+  }
+};
+
+template <class T>
+struct FromCells {
+  Cells<T> cells;
+  T* output;
+  const T* weights;
+
+  template <class V>
+  VOXLOOM_KERNEL void at(Index task, Index column) const {
+    const Index line = task / cells.covering();
+    const Index cell = task % cells.covering();
+    std::array<V, CellTaps<T>::count> around;
+    VOXLOOM_UNROLL_ALL
+    for (int i = 0; i < CellTaps<T>::count; ++i) {
+      around[i] = lanes::load<V>(cells.coarse + (line * cells.withMargins() + cell + i) * cells.stride + column);
+    }
+    const Index origin = cell * cells.cell - cells.lead;
+    const Index end = lanes::min(origin + cells.cell, cells.length);
+    for (Index position = lanes::max(origin, 0); position < end; ++position) {
+      const CellTaps<T> taps{weights + (position - origin) * CellTaps<T>::count};
+      V sum(0);
+      VOXLOOM_UNROLL_ALL
+      for (int i = 0; i < CellTaps<T>::count; ++i) {
+        sum = lanes::fma(around[i], V(taps[i]), sum);
+      }
+      lanes::store<V>(output + (line * cells.length + position) * cells.stride + column, sum);
+    }
+  }
+};
+
+/// Blurs along y or z through the coarse grid. The other axes are blurred on that grid, where there are few rows.
+template <class T>
+void blurThroughCells(Backend& executor, const GaussianBlur<T>& job, int axis) {
+  const double half = job.sigmaInPixels.at(axis) / std::numbers::sqrt2;
+  const int cell = CoarseGrid::cellFor(job.sigmaInPixels.at(axis));
+  const auto weightsOf = [&](int direction, double total) {
+    std::vector<T> weights;
+    for (int pixel = 0; pixel < cell; ++pixel) {
+      const double shift = direction * (pixel - 0.5 * (cell - 1));
+      std::ranges::copy(gaussianWeights<T>(half, CoarseGrid::radius, cell, shift, total), std::back_inserter(weights));
+    }
+    return executor.upload(weights);
+  };
+  const Buffer<T> inwards = weightsOf(1, 1.0 / cell);
+  const Buffer<T> outwards = weightsOf(-1, 1);
+  Cells<T> cells{.length = job.size.at(axis),
+                 .stride = job.components * job.size[0] * (axis == 2 ? job.size[1] : 1),
+                 .cell = cell,
+                 .lead = static_cast<int>((job.start.at(axis) % cell + cell) % cell)};
+  const Index lines = job.size[3] * (axis == 1 ? job.size[2] : 1);
+  const Buffer<T> gathered = executor.allocate<T>(lines * cells.withMargins() * cells.stride);
+  const Buffer<T> blurred = executor.allocate<T>(std::ssize(gathered));
+
+  cells.coarse = gathered.data();
+  const ToCells<T> toCells{cells, job.input, inwards.data()};
+  forEachInRows<T>(executor, lines * toCells.runsPerLine(), cells.stride, toCells);
+  GaussianBlur<T> rest = job;
+  rest.input = gathered.data();
+  rest.output = cells.coarse = blurred.data();
+  rest.size.at(axis) = cells.withMargins();
+  rest.sigmaInPixels.at(axis) = 0;
+  rest(executor);
+  forEachInRows<T>(executor, lines * cells.covering(), cells.stride, FromCells<T>{cells, job.output, outwards.data()});
+}
+
+}  // namespace
+
+template <class T>
+void GaussianBlur<T>::operator()(Backend& executor) const {
+  for (const int axis : {2, 1}) {
+    if (CoarseGrid::cellFor(sigmaInPixels.at(axis)) > 0 && size.at(axis) >= CoarseGrid::shortestAxis) {
+      blurThroughCells(executor, *this, axis);
+      return;
+    }
+  }
+  blurDirectly(executor, *this);
 }
 
 template void GaussianBlur<float>::operator()(Backend&) const;

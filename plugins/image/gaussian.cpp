@@ -4,6 +4,7 @@
 
 #include "framework/data/image_ops.h"
 #include "plugins/image/volume_filters.h"
+#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -32,18 +33,11 @@ Vector3<Index> halo(const Ports& inputs, const Params& params) {
 
 double cost(const Ports& inputs, const Params& params) {
   const Vector3<Index> radius = halo(inputs, params);
-  return static_cast<double>(inputs.info("input").values()) *
-         (1e-9 + 1e-10 * static_cast<double>(radius[0] + radius[1] + radius[2]));
+  const Index reach = std::min<Index>(radius[0] + radius[1] + radius[2], 72);  // a wide Gaussian takes no longer
+  return static_cast<double>(inputs.info("input").values()) * (1e-9 + 1e-10 * static_cast<double>(reach));
 }
 
-ImageInfo shape(const Ports& inputs, const Params& /*params*/) {
-  const ImageInfo& input = inputs.info("input");
-  ImageInfo output = input.withType(input.type == PixelType::Float64 ? PixelType::Float64 : PixelType::Float32);
-  if (input.type == PixelType::UInt8 && !input.range) {
-    output.range = {0, 255};  // so that a photograph saved again keeps its brightness
-  }
-  return output.shownAs(input.display == Display::Colour ? Display::Colour : Display::Intensity, output.range);
-}
+ImageInfo shape(const Ports& inputs, const Params& /*params*/) { return smoothed(inputs.info("input")); }
 
 template <class T>
 void blur(Call& call, const Params& params) {
@@ -52,7 +46,8 @@ void blur(Call& call, const Params& params) {
                                       .output = call.write<T>("output"),
                                       .components = input.info().components,
                                       .size = input.info().size,
-                                      .sigmaInPixels = sigmaInPixels(input.info(), params)});
+                                      .sigmaInPixels = sigmaInPixels(input.info(), params),
+                                      .start = input.info().start});
 }
 
 }  // namespace
@@ -61,7 +56,8 @@ FilterSpec declareGaussian() {
   return Filter<Params>("image.gaussian", "Gaussian blur")
       .help(
           "Smooths each component and each volume along x, y and z, with a sampled Gaussian cut at four sigma. Beyond "
-          "the edge the nearest pixel repeats. NaN spreads as far as the kernel reaches.")
+          "the edge the nearest pixel repeats. From a sigma of 5 pixels it works on a coarser grid, to 1e-4 of the "
+          "values' range, and reaches seven sigma. NaN spreads as far as the kernel reaches.")
       .input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"}, shape)
       .parameter(&Params::sigma, "sigma", "The Gaussian's standard deviation",

@@ -5,37 +5,21 @@
 #include <itkMedianImageFilter.h>
 
 #include <format>
+#include <numbers>
 
-#include "tests/support/support.h"
+#include "framework/data/image_ops.h"
+#include "framework/filter/execute.h"
+#include "framework/host.h"
+#include "tests/plugins/stock_volumes.h"
 
 namespace voxloom::test {
 namespace {
 
 using testing::ElementsAre;
-using ItkVolume = itk::Image<double, 3>;
 using Element = itk::FlatStructuringElement<3>;
 
-template <class Filter>
-Image throughItk(Filter& filter, const Image& input) {
-  std::vector<double> values = valuesOf(input);
-  const auto volume = ItkVolume::New();
-  ItkVolume::SizeType size;
-  std::copy_n(input.info().size.begin(), 3, size.begin());
-  volume->SetRegions(size);
-  volume->SetSpacing(input.info().geometry.spacing.data());
-  volume->GetPixelContainer()->SetImportPointer(values.data(), values.size());
-  filter.SetInput(volume);
-  filter.Update();
-  const double* result = filter.GetOutput()->GetBufferPointer();
-  return imageOf(input.info(), {result, result + values.size()});
-}
-
-class Neighbourhood : public DeviceTest {
+class Neighbourhood : public VolumeTest {
  protected:
-  Image apply(const char* filter, const Image& input, const Parameters& parameters) {
-    return run(filter, {{"input", share(input)}}, parameters, {"output"}).image("output");
-  }
-
   /// For floats, for whole numbers with many ties, and for those that need doubles.
   static void forEachCase(const std::function<void(const Image&, const itk::Size<3>&, const std::string&)>& check) {
     for (const auto& [type, scale] :
@@ -115,6 +99,99 @@ TEST_P(Neighbourhood, NanAndInfinityFollowTheirRules) {
     EXPECT_EQ(
         largestDifference(valuesOf(apply("image.morphology", input, {{"shape", shape}})), {3, 3, 5, 5, 5, nan, nan}),
         0);
+  }
+}
+
+/// The value at an offset from pixel `i` of one volume, or the nearest one inside.
+double nearby(const std::vector<double>& values, const ImageInfo& info, Index i, const Vector3<Index>& offset) {
+  Index other = 0;
+  Index stride = 1;
+  for (int axis = 0; axis < 3; stride *= info.size.at(axis++)) {
+    other += std::clamp<Index>(i / stride % info.size.at(axis) + offset.at(axis), 0, info.size.at(axis) - 1) * stride;
+  }
+  return values[other];
+}
+
+std::vector<double> plainLee(const Image& image, const Vector3<Index>& radius, double looks) {
+  const std::vector<double> values = valuesOf(image);
+  std::vector<double> result;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    std::vector<double> box;
+    for (Index z = -radius[2]; z <= radius[2]; ++z) {
+      for (Index y = -radius[1]; y <= radius[1]; ++y) {
+        for (Index x = -radius[0]; x <= radius[0]; ++x) {
+          box.push_back(nearby(values, image.info(), i, {x, y, z}));
+        }
+      }
+    }
+    const double centre = mean(box);
+    std::ranges::for_each(box, [&](double& value) { value = std::pow(value - centre, 2); });
+    result.push_back(centre + std::max(1 - centre * centre / looks / mean(box), 0.0) * (values[i] - centre));
+  }
+  return result;
+}
+
+TEST_P(Neighbourhood, LeesFilterMatchesThePlainFormula) {
+  for (const auto& [type, tolerance] :
+       {std::pair{PixelType::Float32, 3e-6}, {PixelType::UInt8, 4e-4}, {PixelType::Float64, 1e-14}}) {
+    const Image input = noise({.type = type, .axes = 3, .size = {43, 19, 5, 1}});
+    for (const Vector3<Index>& radius : {Vector3<Index>{1, 1, 0}, {2, 2, 0}, {3, 3, 0}, {5, 2, 0}, {2, 1, 2}}) {
+      // Uniform noise has three looks, so some boxes keep part of their pixel and others none.
+      const std::string text = std::format("{},{},{}", radius[0], radius[1], radius[2]);
+      EXPECT_LT(largestDifference(valuesOf(apply("image.lee", input, {{"radius", text}, {"looks", 3.3}})),
+                                  plainLee(input, radius, 3.3)),
+                tolerance)
+          << text << " " << nameOf(type);
+    }
+  }
+}
+
+/// Cut only where it no longer matters.
+std::vector<double> plainWideGaussian(const Image& image, double sigma) {
+  std::vector<double> values = valuesOf(image);
+  for (int axis = 0; axis < 3; ++axis) {
+    const double pixels = sigma / image.info().geometry.spacing.at(axis);
+    std::vector<double> sums(values.size());
+    Vector3<Index> offset{};
+    for (Index& step = offset.at(axis) = -std::lround(6 * pixels); step <= std::lround(6 * pixels); ++step) {
+      const double weight =
+          std::exp(-std::pow(static_cast<double>(step) / pixels, 2) / 2) / pixels / std::sqrt(2 * std::numbers::pi);
+      for (Index i = 0; i < std::ssize(values); ++i) {
+        sums[i] += weight * nearby(values, image.info(), i, offset);
+      }
+    }
+    values = sums;
+  }
+  return values;
+}
+
+TEST_P(Neighbourhood, AWideGaussianMatchesThePlainSumAtStepsAndInNoise) {
+  const ImageInfo info{.axes = 3, .size = {11, 75, 41, 1}, .geometry = {.spacing = {4, 1, 1.2}}};
+  std::vector<double> steps(info.values());
+  for (Index i = 0; i < std::ssize(steps); ++i) {
+    steps[i] = i / 11 % 75 > 40 && i / 11 / 75 < 17 ? 1 : 0;
+  }
+  for (const Image& input : {noise(info), imageOf(info, steps)}) {
+    for (const double sigma : {5.0, 6.35, 6.4, 7.7, 20.0}) {
+      EXPECT_LT(largestDifference(valuesOf(apply("image.gaussian", input, {{"sigma", sigma}})),
+                                  plainWideGaussian(input, sigma)),
+                1e-4)
+          << sigma;
+    }
+  }
+}
+
+TEST_P(Neighbourhood, TilesOfAWideGaussianEqualTheWholeEvenBesideNan) {
+  const ImageInfo info{.components = 2, .axes = 3, .size = {5, 190, 131, 1}, .start = {0, -9, 2}};
+  std::vector<double> values = valuesOf(noise(info));
+  values[Index{2} * 5 * 130] = NAN;
+  const Ports inputs{{"input", share(imageOf(info, values))}};
+  const Parameters parameters{{"sigma", 7.0}};
+  const Image whole = run("image.gaussian", inputs, parameters, {"output"}).image("output");
+  for (const Region& region : {Region{{0, 61, 57}, {5, 9, 6}}, {{1, -9, 2}, {2, 1, 1}}, {{0, 150, 120}, {5, 31, 13}}}) {
+    const Ports tile = executeRegion(defaultRegistry().filter("image.gaussian"), inputs, parameters, {"output"},
+                                     {executor(), recorder}, region);
+    EXPECT_EQ(largestDifference(valuesOf(tile.image("output")), valuesOf(cropped(executor(), whole, region))), 0);
   }
 }
 
