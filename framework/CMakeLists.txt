@@ -15,11 +15,12 @@ configure_file(plugin/sdk_version.h.in plugin/sdk_version.h)
 
 # All that a plugin or a host program links.
 add_library(voxloom_sdk SHARED
-  data/image.cpp data/image_info.cpp data/image_ops.cpp data/table.cpp data/text.cpp
-  filter/call.cpp filter/device_choice.cpp filter/execute.cpp filter/filter_spec.cpp filter/parameter.cpp
+  data/image.cpp data/image_info.cpp data/image_ops.cpp data/sequence.cpp data/table.cpp data/text.cpp
+  filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
+  filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp
-  io/csv.cpp io/cut_short.cpp io/files.cpp io/gzip.cpp io/io_plugin.cpp io/itk_formats.cpp
-  io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/tiff.cpp
+  io/csv.cpp io/cut_short.cpp io/files.cpp io/folders.cpp io/format_choice.cpp io/gzip.cpp io/io_plugin.cpp
+  io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/tiff.cpp
   graph/engine.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)

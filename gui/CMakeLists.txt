@@ -10,8 +10,8 @@ function(add_room room)
   set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${room})
 endfunction()
 
-add_room(model command_line.cpp document.cpp edits.cpp layout.cpp pictures.cpp recovery.cpp report.cpp runner.cpp
-  runner_pass.cpp scene.cpp session.cpp sheet.cpp showing.cpp worker.cpp)
+add_room(model command_line.cpp document.cpp edits.cpp items.cpp layout.cpp pictures.cpp recovery.cpp report.cpp
+  runner.cpp runner_pass.cpp scene.cpp session.cpp sheet.cpp showing.cpp worker.cpp)
 add_room(render annotations.cpp colours.cpp contrast.cpp figure.cpp outlines.cpp overlays.cpp picture.cpp plane.cpp
   raster.cpp shader.cpp shown.cpp solids.cpp space.cpp volume_renderer.cpp)
 add_room(widgets controls.cpp icons.cpp node_actions.cpp theme.cpp)

@@ -78,6 +78,12 @@ void Console::onNodeDone(const Step& /*step*/, double seconds) {
   }
 }
 
+void Console::onNodeDeferred(const Step& /*step*/, Index items) {
+  if (!quiet_) {
+    std::cerr << std::format("{:8} x  {}{}\n", items, label_, device_);
+  }
+}
+
 void Console::onProgress(double fraction) {
   const auto now = std::chrono::steady_clock::now();
   const bool terminal = isatty(STDERR_FILENO) != 0;

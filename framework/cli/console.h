@@ -26,6 +26,7 @@ class Console : public RunObserver {
   void onFileFound(const std::filesystem::path& path) override;
   void onNodeStart(const Step& step, const DeviceChoice& choice) override;
   void onNodeDone(const Step& step, double seconds) override;
+  void onNodeDeferred(const Step& step, Index items) override;
   void onProgress(double fraction) override;
   void onWarning(const std::string& message) override;
   [[nodiscard]] bool wantsCancel() const override;

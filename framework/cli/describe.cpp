@@ -111,7 +111,10 @@ std::string helpPage(const FilterSpec& filter) {
 }
 
 void showInfo(const Registry& registry, const std::filesystem::path& file, bool json) {
-  const DataPtr data = readData(registry, file, anyType, printWarning);
+  DataPtr data = readData(registry, file, anyType, printWarning);
+  const auto* found = dataAs<Sequence>(data);
+  const std::optional<Sequence> sequence = found == nullptr ? std::nullopt : std::optional(*found);
+  data = sequence ? sequence->item(0, printWarning) : data;
   Summary summary = data->summary();
   nlohmann::ordered_json fields{{"type", data->type()}};
   for (const auto& [name, value] : summary) {
@@ -124,6 +127,13 @@ void showInfo(const Registry& registry, const std::filesystem::path& file, bool 
     summary.emplace_back("range", range.lowest <= range.highest
                                       ? std::format("{:g} to {:g}", range.lowest, range.highest)
                                       : "no finite values");
+  }
+  if (sequence) {
+    const Summary ofAll = sequence->summary();
+    summary.insert(summary.begin(), {"first", sequence->layout().labelOf(0)});
+    summary.insert(summary.begin(), ofAll.begin(), ofAll.end());
+    fields["items"] = sequence->layout().count;
+    fields["frames_per_second"] = sequence->layout().framesPerSecond;
   }
   if (json) {
     std::cout << fields.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';

@@ -169,7 +169,9 @@ class CommandLine {
     for (const CLI::App* app : {command.empty() ? &app_ : app_.get_subcommand(command), &app_}) {
       for (const CLI::Option* option :
            app->get_options([](const CLI::Option* each) { return each->nonpositional(); })) {
-        known.push_back(option->get_name());
+        if (std::ranges::count(known, option->get_name()) == 0) {
+          known.push_back(option->get_name());
+        }
       }
     }
     throw UsageError(word.starts_with('-')

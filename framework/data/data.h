@@ -63,6 +63,8 @@ struct FileFormat {
   std::vector<std::string> endings;
   /// Whether a port of this type reads it under any other name too, and writes it to .txt or no ending.
   bool takesAnyName = false;
+  /// Whether it reads a Sequence of that type, and writes one as well as a single item.
+  bool holdsSequences = false;
   std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
   /// It writes into an empty folder, and all that it leaves there is moved into place.
   std::function<void(const Data&, const std::filesystem::path&, const Warn&)> write;

@@ -1,26 +1,13 @@
 #pragma once
 
+#include <any>
 #include <set>
 #include <string>
 
+#include "framework/data/sequence.h"
 #include "framework/filter/filter_spec.h"
 
 namespace voxloom {
-
-/// Hears from a running filter, on the thread that runs it, and can stop it.
-class Observer {
- public:
-  Observer() = default;
-  Observer(const Observer&) = delete;
-  Observer& operator=(const Observer&) = delete;
-  virtual ~Observer() = default;
-
-  virtual void onProgress(double /*fraction*/) {}
-  virtual void onWarning(const std::string& /*message*/) {}
-  /// An unfinished version of an output.
-  virtual void onPreview(const std::string& /*port*/, const DataPtr& /*data*/) {}
-  [[nodiscard]] virtual bool wantsCancel() const { return false; }
-};
 
 inline constexpr std::uint64_t defaultSeed = 8665904;
 
@@ -30,6 +17,8 @@ struct Context {
   std::uint64_t seed = defaultSeed;
   /// Whether existing files may be replaced.
   bool overwrite = false;
+  /// Where a filter that declares a memory keeps it from one item of a sequence to the next; else null.
+  std::any* kept = nullptr;
 };
 
 using PortNames = std::set<std::string, std::less<>>;

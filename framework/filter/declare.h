@@ -101,6 +101,11 @@ class Filter {
     return halo([](const Ports&, const Params&) { return Vector3<Index>{}; });
   }
 
+  Filter& memory(TypedQuery<Index> earlierItems) {
+    spec_.memory = untyped(std::move(earlierItems));
+    return *this;
+  }
+
   Filter& cost(TypedQuery<double> secondsOnOneCore) {
     spec_.cost = untyped(std::move(secondsOnOneCore));
     return *this;

@@ -43,7 +43,7 @@ double expectedSeconds(const FilterSpec& filter, const Ports& inputs, const Para
 }
 
 DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const Ports& inputs,
-                          const Parameters& parameters, int cpuThreads) {
+                          const std::function<double()>& secondsOnCpu, Index items) {
   if (filter.hostOnly || request) {
     return {.device = filter.hostOnly ? Device::cpu() : *request};
   }
@@ -57,9 +57,9 @@ DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const
     }
   }
 
-  const double overhead =
-      (Executor::cudaIsStarted() ? secondsToLaunch : secondsToStartCuda) + bytes * secondsPerByteThereAndBack;
-  if (expectedSeconds(filter, inputs, parameters) / cpuThreads < overhead) {
+  const double overhead = (Executor::cudaIsStarted() ? 0 : secondsToStartCuda / static_cast<double>(items)) +
+                          secondsToLaunch + bytes * secondsPerByteThereAndBack;
+  if (secondsOnCpu() < overhead) {
     return {.device = Device::cpu(), .reason = "too little work for a GPU"};
   }
   if (surveyGpus().gpus.empty()) {

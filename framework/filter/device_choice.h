@@ -22,8 +22,9 @@ struct DeviceChoice {
 /// Roughly, on one core.
 double expectedSeconds(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters);
 
-/// Left to choose, it takes the GPU when there is one and the work repays starting it and moving the data.
+/// Left to choose, it takes the GPU when there is one and the work repays starting it and moving the data. Only then
+/// does it ask how long one item takes on the CPU.
 DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const Ports& inputs,
-                          const Parameters& parameters, int cpuThreads);
+                          const std::function<double()>& secondsOnCpu, Index items = 1);
 
 }  // namespace voxloom

@@ -29,6 +29,8 @@ struct InputPort {
   std::string beside;
   /// For a table of points or outlines on the first input, which a viewer then lets the user draw.
   Table::Shape shape = Table::Shape::None;
+  /// Of a table with the rows of a whole sequence, each item gets all but its own.
+  bool ofOtherItems = false;
 };
 
 /// How an output of the GPU compares with that of the CPU.
@@ -85,6 +87,8 @@ struct FilterSpec {
   /// How many pixels around an output pixel it reads. Given this, images are on the first input's grid and the filter
   /// can run on any part of it; without, it needs and makes whole images.
   Query<Vector3<Index>> halo;
+  /// How many earlier items of a sequence an item's result depends on. The inputs are then still the sequences.
+  Query<Index> memory;
   /// Roughly how many seconds one core takes. Without it, a few nanoseconds a value are assumed.
   Query<double> cost;
   /// For the contract test, at the given size. Image inputs that it leaves out are filled with noise.

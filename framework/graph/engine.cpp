@@ -5,6 +5,7 @@
 #include <format>
 #include <future>
 
+#include "framework/filter/each_item.h"
 #include "framework/filter/execute.h"
 #include "framework/io/files.h"
 #include "kernels/core/cpu_executor.h"
@@ -13,12 +14,6 @@ namespace voxloom {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string stampOf(const fs::path& path) {
-  std::error_code missing;
-  return std::format("{} {};", fs::last_write_time(path, missing).time_since_epoch().count(),
-                     fs::file_size(path, missing));
-}
 
 std::string stampsOfFilesRead(const Step& step) {
   std::string stamps;
@@ -111,7 +106,7 @@ class Engine::Run {
     Ports inputs;
     for (const auto& [port, source] : step.inputs) {
       inputs[port] = take(source);
-      step.filter->requireAccepts(port, inputs[port]->type());
+      step.filter->requireAccepts(port, itemTypeOf(*inputs[port]));
     }
     for (const InputPort& port : step.filter->inputs) {
       if (!port.beside.empty() && !inputs.contains(port.name)) {
@@ -155,25 +150,37 @@ class Engine::Run {
     return memo == engine_.memos_.end() ? Ports() : memo->second.outputs;
   }
 
-  Ports compute(const Step& step, const Ports& inputs, PortNames wanted, const std::optional<Region>& part) {
+  Ports compute(const Step& step, const Ports& given, PortNames wanted, const std::optional<Region>& part) {
     const FilterSpec& filter = *step.filter;
+    const Sequence::Layout* items = layoutOfItems(filter, given);
+    const Ports inputs = items == nullptr ? given : inputsOfItem(filter, given, 0, observer_);
     checkInputs(filter, inputs);
-    if (part && !filter.halo) {
+    if (part && (!filter.halo || items != nullptr)) {
       throw UsageError("it needs whole images, so it cannot run on a part");
     }
-    const DeviceChoice choice = chooseDevice(settings_.device, filter, inputs, step.parameters, cpu_.threads());
+    std::optional<double> cost;  // which may take a pass over a mask
+    const auto secondsOn = [&](const Executor& executor) {
+      cost = cost ? *cost : expectedSeconds(filter, inputs, step.parameters);
+      return *cost / executor.coreEquivalents();
+    };
+    const DeviceChoice choice = chooseDevice(
+        settings_.device, filter, inputs, [&] { return secondsOn(cpu_); }, items == nullptr ? 1 : items->count);
     const Context context{.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu_,
                           .observer = observer_,
                           .seed = settings_.seed,
                           .overwrite = goal_.overwrite};
-    if (!part) {
-      const double seconds = expectedSeconds(filter, inputs, step.parameters) / context.executor.coreEquivalents();
-      observer_.onNodeDue(step, seconds);
-      if (seconds > settings_.generousAfterSeconds.value_or(seconds)) {
+    if (!part && settings_.generousAfterSeconds) {
+      observer_.onNodeDue(step, secondsOn(context.executor));
+      if (items == nullptr && secondsOn(context.executor) > *settings_.generousAfterSeconds) {
         wanted.merge(smallOutputs(step, inputs));
       }
     }
     observer_.onNodeStart(step, choice);
+    if (items != nullptr) {
+      observer_.onNodeDeferred(step, items->count);
+      return executeOnEachItem(filter, given, step.parameters, wanted, choice.device, settings_.threads,
+                               settings_.seed);
+    }
     const auto start = std::chrono::steady_clock::now();
     Ports outputs = part ? executeRegion(filter, inputs, step.parameters, wanted, context, *part)
                          : execute(filter, inputs, step.parameters, wanted, context);

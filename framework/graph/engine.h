@@ -10,10 +10,13 @@ class RunObserver : public Observer {
  public:
   /// A file was found beside another, for an input that was not linked.
   virtual void onFileFound(const std::filesystem::path& /*path*/) {}
-  /// A node must be computed, which would take about this long. Throw Cancelled to leave it undone.
+  /// A node must be computed, which would take about this long; only with `generousAfterSeconds`. Throw Cancelled to
+  /// leave it undone.
   virtual void onNodeDue(const Step& /*step*/, double /*seconds*/) {}
   virtual void onNodeStart(const Step& /*step*/, const DeviceChoice& /*choice*/) {}
   virtual void onNodeDone(const Step& /*step*/, double /*seconds*/) {}
+  /// In place of onNodeDone: it gives sequences, whose items are computed when they are read.
+  virtual void onNodeDeferred(const Step& step, Index /*items*/) { onNodeDone(step, 0); }
 };
 
 struct RunSettings {

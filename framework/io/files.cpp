@@ -8,42 +8,13 @@
 #include <format>
 
 #include "framework/data/text.h"
+#include "framework/io/folders.h"
+#include "framework/io/format_choice.h"
 
 namespace voxloom {
 namespace {
 
 namespace fs = std::filesystem;
-
-struct Match {
-  const FileFormat* format = nullptr;
-  std::size_t endingLength = 0;
-};
-
-Match matchFormat(const Registry& registry, const fs::path& path, std::string_view type, bool writing) {
-  const std::string name = lowerCase(path.filename().string());
-  const bool isPlainName = !path.has_extension() || name.ends_with(".txt");
-  Match best;
-  std::vector<std::string> endings;
-  for (const FileFormat& format : registry.formats()) {
-    if ((type != anyType && format.type != type) || (writing ? !format.write : !format.read)) {
-      continue;
-    }
-    if (best.format == nullptr && format.takesAnyName && type != anyType && (!writing || isPlainName)) {
-      best.format = &format;
-    }
-    for (const std::string& ending : format.endings) {
-      endings.push_back(ending);
-      if (name.ends_with(ending) && ending.size() > best.endingLength) {
-        best = {.format = &format, .endingLength = ending.size()};
-      }
-    }
-  }
-  if (best.format == nullptr) {
-    throw Error(std::format("its name does not end in that of a format for {}: {}",
-                            type == anyType ? "any data" : std::format("'{}' data", type), join(endings, " ")));
-  }
-  return best;
-}
 
 template <class Action>
 auto naming(std::string_view verb, const fs::path& path, const Action& action) {
@@ -95,10 +66,55 @@ class StagingFolder {
   fs::path path_;
 };
 
+/// The files share a folder. `write` gets an empty one, and may add files that those point to.
+void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
+                    const std::function<void(const fs::path&)>& write) {
+  std::set<fs::path> named;
+  for (const fs::path& file : files) {
+    requireFree(file, overwrite);
+    named.insert(file.filename());
+  }
+  const fs::path folder = fs::absolute(files.front()).parent_path();
+  fs::create_directories(folder);
+  const StagingFolder staging(folder);
+  write(staging.path());
+
+  std::vector<fs::path> names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
+    names.push_back(entry.path().filename());
+    const auto replacesItsHeader = [&](const fs::path& file) {
+      return names.back().string().starts_with(file.stem().string() + ".") && fs::exists(file);
+    };
+    if (!named.contains(names.back()) && fs::exists(folder / names.back()) &&
+        std::ranges::none_of(files, replacesItsHeader)) {
+      throw Error(std::format("it needs the name {}, which a file of other data has", names.back().string()));
+    }
+    requireFree(folder / names.back(), overwrite);
+  }
+  // A header that points to a data file goes last.
+  std::ranges::sort(names, {}, [&](const fs::path& name) { return named.contains(name); });
+  for (const fs::path& name : names) {
+    fs::rename(staging.path() / name, folder / name);
+  }
+}
+
 }  // namespace
+
+std::string stampOf(const fs::path& path) {
+  std::error_code missing;
+  std::string stamp = std::format("{} {};", fs::last_write_time(path, missing).time_since_epoch().count(),
+                                  fs::file_size(path, missing));
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, missing)) {
+    stamp += entry.is_regular_file(missing) ? stampOf(entry.path()) : "";
+  }
+  return stamp;
+}
 
 DataPtr readData(const Registry& registry, const fs::path& path, std::string_view type, const Warn& warn) {
   return naming("read", path, [&] {
+    if (fs::is_directory(path)) {
+      return share(readFolder(registry, path, type, naming(path, warn)));
+    }
     if (!fs::is_regular_file(path)) {
       throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
     }
@@ -113,32 +129,31 @@ DataPtr readData(const Registry& registry, const fs::path& path, std::string_vie
 }
 
 void writeWhole(const fs::path& path, bool overwrite, const std::function<void(const fs::path&)>& write) {
-  naming("write", path, [&] {
-    requireFree(path, overwrite);
-    const fs::path folder = fs::absolute(path).parent_path();
-    fs::create_directories(folder);
-    const StagingFolder staging(folder);
-    write(staging.path() / path.filename());
-
-    std::vector<fs::path> names;
-    for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
-      names.push_back(entry.path().filename());
-      if (names.back() != path.filename() && fs::exists(folder / names.back()) && !fs::exists(path)) {
-        throw Error(std::format("it needs the name {}, which a file of other data has", names.back().string()));
-      }
-      requireFree(folder / names.back(), overwrite);
-    }
-    // A header that points to a data file goes last.
-    std::ranges::sort(names, {}, [&](const fs::path& name) { return name == path.filename(); });
-    for (const fs::path& name : names) {
-      fs::rename(staging.path() / name, folder / name);
-    }
-  });
+  naming("write", path,
+         [&] { writeAllOrNone({path}, overwrite, [&](const fs::path& folder) { write(folder / path.filename()); }); });
 }
 
 void writeData(const Registry& registry, const Data& data, const fs::path& path, bool overwrite, const Warn& warn) {
-  writeWhole(path, overwrite, [&](const fs::path& staged) {
-    matchFormat(registry, path, data.type(), true).format->write(data, staged, naming(path, warn));
+  naming("write", path, [&] {
+    const FileFormat& format = *matchFormat(registry, path, itemTypeOf(data), true).format;
+    const auto* sequence = data.type() == Sequence::typeName ? static_cast<const Sequence*>(&data) : nullptr;
+    const std::vector<fs::path> each =
+        sequence == nullptr ? std::vector<fs::path>() : filesOfItems(path, sequence->layout());
+    std::set<std::string> said;
+    const Warn warnOnce = [&](const std::string& message) {
+      if (said.insert(message).second) {
+        naming(path, warn)(message);
+      }
+    };
+    writeAllOrNone(each.empty() ? std::vector{path} : each, overwrite, [&](const fs::path& folder) {
+      for (Index index = 0; index < std::ssize(each); ++index) {
+        format.write(*sequence->item(index, warn), folder / each[index].filename(), warnOnce);
+      }
+      if (each.empty()) {
+        const DataPtr whole = sequence == nullptr || format.holdsSequences ? nullptr : gathered(*sequence, warn);
+        format.write(whole == nullptr ? data : *whole, folder / path.filename(), warnOnce);
+      }
+    });
   });
 }
 

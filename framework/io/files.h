@@ -8,12 +8,16 @@
 
 namespace voxloom {
 
-/// `type` may be anyType, to go by the file's name alone.
+/// `type` may be anyType, to go by the file's name alone. A folder gives a Sequence of its files.
 DataPtr readData(const Registry& registry, const std::filesystem::path& path, std::string_view type, const Warn& warn);
 
-/// The file appears whole or not at all, and missing folders are made.
+/// The file appears whole or not at all, and missing folders are made. If its name has {}, a Sequence gives a file for
+/// each item, with the item's name or number in that place.
 void writeData(const Registry& registry, const Data& data, const std::filesystem::path& path, bool overwrite,
                const Warn& warn);
+
+/// Text that changes when the file does, or any file of the folder.
+std::string stampOf(const std::filesystem::path& path);
 
 /// Throws what writeData would, as far as that can be known before the data exist.
 void checkWritable(const Registry& registry, const std::filesystem::path& path, std::string_view type, bool overwrite);

@@ -26,9 +26,11 @@ Warn warningsOf(const Call& call) {
 
 FilterSpec declareRead(const Registry& registry) {
   return Filter<ReadParams>("io.read", "Read a file")
-      .help("Reads an image, or any data that a plugin has a format for. The file's ending picks the format.")
+      .help(
+          "Reads an image, or any data that a plugin has a format for. The file's ending picks the format. A video or "
+          "a folder gives a sequence, and the filters that follow run on each of its items.")
       .output({.name = "output", .help = "The file's data", .type = std::string(anyType)})
-      .path(&ReadParams::path, "path", "The file", ParameterSpec::Kind::InputPath)
+      .path(&ReadParams::path, "path", "The file or folder", ParameterSpec::Kind::InputPath)
       .parameter(&ReadParams::type, "type", "The data type to read it as, when its name does not tell")
       .hostOnly()
       .run([&registry](Call& call, const ReadParams& params) {
@@ -38,12 +40,15 @@ FilterSpec declareRead(const Registry& registry) {
 
 FilterSpec declareWrite(const Registry& registry) {
   return Filter<WriteParams>("io.write", "Write a file")
-      .help("Writes data in the format that the file's ending names. The file appears whole or not at all.")
+      .help(
+          "Writes data in the format that the file's ending names. The file appears whole or not at all. With {} in "
+          "its name, each item of a sequence gets a file of its own.")
       .input({.name = "input", .help = "What to save", .type = std::string(anyType)})
       .path(&WriteParams::path, "path", "The file", ParameterSpec::Kind::OutputPath)
       .hostOnly()
       .run([&registry](Call& call, const WriteParams& params) {
-        writeData(registry, *call.inputs().at("input"), params.path, call.context().overwrite, warningsOf(call));
+        writeData(registry, *withProgress(call.inputs().at("input"), call.context().observer), params.path,
+                  call.context().overwrite, warningsOf(call));
       });
 }
 

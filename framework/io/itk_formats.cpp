@@ -132,8 +132,15 @@ Image greyIfColourless(const Image& image) {
 /// The image as the format can hold it. Losing pixels is an error, and losing anything else a warning.
 Image fitted(Image image, const std::string& format, const Capacity& capacity, const Warn& warn) {
   CpuExecutor cpu;
-  if (image.info().display == Display::Colour && capacity.axes < 4) {
+  if (image.info().display == Display::Colour && image.info().components == 1 && capacity.axes < 4) {
     image = volumesAsComponents(cpu, image);
+  }
+  if (ImageInfo pages = image.info();
+      capacity.axes == 3 && !capacity.spacing && pages.size[2] == 1 && pages.volumes() > 1) {
+    warn("its frames or volumes are saved as pages, which open as slices");
+    std::swap(pages.size[2], pages.size[3]);
+    pages.axes = 3;
+    image = image.describedAs(pages);
   }
   const ImageInfo info = image.info();
   if (std::any_of(info.size.begin() + capacity.axes, info.size.end(), [](Index length) { return length > 1; }) ||

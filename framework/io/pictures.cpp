@@ -22,7 +22,8 @@ Image asEightBit(const Image& image, const Warn& warn) {
     throw Error(std::format("labels up to {} do not fit in 8 bits; use .tif or .nrrd", found.highest));
   }
   const bool isFloat = info.type == PixelType::Float32 || info.type == PixelType::Float64;
-  if (fits && (!isFloat || info.display == Display::Labels)) {
+  const bool alwaysFits = !info.range || (info.range->front() >= 0 && info.range->back() <= 255);
+  if (fits && ((!isFloat && alwaysFits) || info.display == Display::Labels)) {
     return converted(cpu, image, PixelType::UInt8);
   }
   const double lowest = info.range ? info.range->front() : found.lowest;

@@ -286,7 +286,9 @@ void ItkBridge::generateData() {
   const Ports inputs = inputPixels();
   CpuExecutor cpu(static_cast<int>(
       std::min(owner_.GetMultiThreader()->GetMaximumNumberOfThreads(), owner_.GetNumberOfWorkUnits())));
-  deviceUsed_ = chooseDevice(device_, *filter_, inputs, parameters_, cpu.threads()).device;
+  deviceUsed_ = chooseDevice(device_, *filter_, inputs, [&] {
+                  return expectedSeconds(*filter_, inputs, parameters_) / cpu.threads();
+                }).device;
   ItkObserver observer(owner_);
   const Context context{
       .executor = deviceUsed_.isCuda() ? Executor::cuda(deviceUsed_.index) : cpu, .observer = observer, .seed = seed_};

@@ -64,15 +64,20 @@ void requireSameAbi(const Manifest& plugin) {
   }
 }
 
-Plugin open(const fs::path& path) {
+template <class Argument>
+void callInto(const fs::path& path, const char* name, Argument& argument) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : dlsym(library, "voxloomDescribePlugin");
+  void* entry = library == nullptr ? nullptr : dlsym(library, name);
   if (entry == nullptr) {
     throw Error(dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread
   }
-  Plugin plugin;
-  reinterpret_cast<void (*)(Plugin&)>(entry)(plugin);
-  return plugin;
+  reinterpret_cast<void (*)(Argument&)>(entry)(argument);
+}
+
+fs::path folderOf(const void* inLibrary) {
+  Dl_info library{};
+  dladdr(inLibrary, &library);
+  return fs::canonical(library.dli_fname).parent_path();
 }
 
 void load(Registry& registry, const fs::path& path) {
@@ -88,7 +93,9 @@ void load(Registry& registry, const fs::path& path) {
                               first->file.empty() ? "the built-in one" : first->file.string()));
     }
     requireSameAbi(manifest);
-    registry.add(status.id, open(path), path);
+    Plugin plugin;
+    callInto(path, "voxloomDescribePlugin", plugin);
+    registry.add(status.id, std::move(plugin), path);
     return;
   } catch (const std::exception& error) {
     status.problem = error.what();
@@ -105,10 +112,20 @@ std::string variable(const char* name) {
 
 }  // namespace
 
-fs::path installFolder() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&installFolder), &library);
-  return fs::canonical(library.dli_fname).parent_path().parent_path();
+fs::path installFolder() { return folderOf(reinterpret_cast<void*>(&installFolder)).parent_path(); }
+
+FileFormat loadedOnFirstUse(const FileFormat& format, const void* inPlugin, const fs::path& library) {
+  const auto completed = [format, path = folderOf(inPlugin) / library] {
+    FileFormat whole = format;
+    callInto(path, "voxloomCompleteFormat", whole);
+    return whole;
+  };
+  FileFormat deferred = format;
+  deferred.read = [completed](const fs::path& file, const Warn& warn) { return completed().read(file, warn); };
+  deferred.write = [completed](const Data& data, const fs::path& file, const Warn& warn) {
+    completed().write(data, file, warn);
+  };
+  return deferred;
 }
 
 std::vector<fs::path> pluginFolders() {

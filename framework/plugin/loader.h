@@ -14,6 +14,11 @@ std::filesystem::path installFolder();
 /// The working folder is never searched.
 std::vector<std::filesystem::path> pluginFolders();
 
+/// A format whose reader and writer lie in a library that is opened when either is first used, so that what it links
+/// costs no start its time. `library` is relative to the folder of the plugin that holds `inPlugin`, and defines
+/// `extern "C" void voxloomCompleteFormat(FileFormat&)`.
+FileFormat loadedOnFirstUse(const FileFormat& format, const void* inPlugin, const std::filesystem::path& library);
+
 /// Loads every *.so in the folders. The first plugin of an id wins; one that cannot load is listed in the registry
 /// with its reason, and nothing is ever unloaded.
 void loadPlugins(Registry& registry, const std::vector<std::filesystem::path>& folders);

@@ -105,6 +105,7 @@ class MainWindow::Commands {
             }
           }},
          {tr("&Open…"), "Ctrl+O", "open", [&] { window.open(askToOpen(&window, session.registry(), anyType)); }},
+         {tr("Open &Folder…"), "Ctrl+Shift+O", "", [&] { window.open(askForFolder(&window)); }},
          {tr("&Save"), "Ctrl+S", "save", [&] { window.save(false); }},
          {tr("Save &As…"), "Ctrl+Shift+S", "", [&] { window.save(true); }}});
     QMenu* recent = menu_->addMenu(tr("Open &Recent"));
@@ -231,7 +232,7 @@ class MainWindow::Commands {
 
   void addNavigation() {
     Canvas* canvas = window_.canvas_;
-    FrameBar* frames = window_.frames_;
+    const auto frames = [&window = window_] { return window.items_->isHidden() ? window.frames_ : window.items_; };
     Session& session = session_;
     add({{tr("Reset the View"), "R", "fit", [canvas] { canvas->resetView(); }},
          {tr("Zoom In"), "+; =", "", [canvas] { canvas->zoomBy(1.5); }},
@@ -242,9 +243,9 @@ class MainWindow::Commands {
           nullptr, [&] { return session.navigation().annotations; }}});
     add({{tr("Next Slice"), "Up; F", "", [canvas] { canvas->stepSlice(1); }, canvas},
          {tr("Previous Slice"), "Down; B", "", [canvas] { canvas->stepSlice(-1); }, canvas},
-         {tr("Next Volume"), "Right", "", [frames] { frames->step(1); }, canvas},
-         {tr("Previous Volume"), "Left", "", [frames] { frames->step(-1); }, canvas},
-         {tr("Play or Pause"), "Space", "", [frames] { frames->togglePlaying(); }, canvas},
+         {tr("Next Frame or Volume"), "Right", "", [frames] { frames()->step(1); }, canvas},
+         {tr("Previous Frame or Volume"), "Left", "", [frames] { frames()->step(-1); }, canvas},
+         {tr("Play or Pause"), "Space", "", [frames] { frames()->togglePlaying(); }, canvas},
          {tr("End the Outline"), "Return; Esc", "", [canvas] { canvas->finishDrawing(); }, canvas}});
   }
 

@@ -52,12 +52,19 @@ void render(const Registry& registry, const cli::Figure& figure, const cli::Opti
   }
   std::map<Address, DataPtr> results = Engine(registry).run(
       project.pipeline, {.outputs = outputsToShow(registry, project), .sinks = false}, options.settings, observer);
+  const std::optional<ItemPlace> item =
+      itemShown(registry, project, [&](const Address& output) { return results[output]; }, navigation.item);
+  ItemPicker picker(navigation.item);
+  for (const Address& output : outputsToShow(registry, project)) {
+    results[output] = picker(results[output], observer);
+  }
   const std::vector<Shown> layers = shownOf(
       registry, project, [&](const Address& output) { return results[output]; },
       [&](const Address& output) -> PicturePtr {
         const auto* image = dataAs<Image>(results[output]);
         return image == nullptr ? nullptr : std::make_shared<Picture>(*image);
-      });
+      },
+      item);
   const auto application = startApplication(false);
   savePng(drawFigure(layers, navigation, {figure.size[0], figure.size[1]}), figure.picture, options.force);
 }

@@ -33,7 +33,8 @@ MainWindow::MainWindow(const Registry& registry, const RunSettings& settings)
       splitter_(new QSplitter(Qt::Vertical)),
       viewerBar_(new QToolBar),
       canvas_(new Canvas(session_)),
-      frames_(new FrameBar(session_)),
+      frames_(new FrameBar(session_, &Navigation::frame)),
+      items_(new FrameBar(session_, &Navigation::item)),
       graph_(new GraphView(session_)),
       palette_(new Palette(session_)) {
   applyTheme(QSettings().value("light").toBool() ? Theme::Light : Theme::Dark);
@@ -82,6 +83,7 @@ QWidget* MainWindow::makeWorkspace() {
   layout->addWidget(viewerBar_);
   layout->addWidget(canvas_, 1);
   layout->addWidget(frames_);
+  layout->addWidget(items_);
   splitter_->addWidget(viewer);
   splitter_->addWidget(graph_);
   splitter_->setSizes({6400, 3600});
@@ -237,7 +239,7 @@ void MainWindow::copyCommandLine() {
             : commandLineFor(session_.registry(),
                              {.pipeline = document.runnable(), .layers = document.project().layers},
                              session_.selected(), session_.settings(),
-                             [this](const Address& output) { return session_.runner().result(output); });
+                             [this](const Address& output) { return session_.runner().whole(output); });
     QApplication::clipboard()->setText(qt(text));
     toast_->say(tr("Copied:\n") + qt(text).trimmed().left(1000), false);
   });

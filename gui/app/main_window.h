@@ -60,6 +60,7 @@ class MainWindow : private SessionOwner, public QMainWindow {
   QToolBar* viewerBar_;
   Canvas* canvas_;
   FrameBar* frames_;
+  FrameBar* items_;
   GraphView* graph_;
   Palette* palette_;
   Toast* toast_ = nullptr;

@@ -79,7 +79,8 @@ class Script {
  private:
   std::string inputOption(const Node& node, const InputPort& port) {
     if (node.inputs.contains(port.name)) {
-      return option(port.name, want(node.inputs.at(port.name)));
+      const std::string file = want(node.inputs.at(port.name));
+      return option(port.name, file.substr(0, file.find("/{}.")));  // a file for each item makes a folder
     }
     // An image that has passed through a file of its own no longer has its companions beside it.
     const DataPtr companion = node.inputs.contains(port.beside) ? resultOf_(node.inputs.at(port.beside)) : nullptr;
@@ -133,11 +134,16 @@ std::string fileNameFor(const Registry& registry, const Address& output, const D
   std::string stem = output.name == "output" ? output.node : output.node + "-" + output.name;
   std::ranges::replace(stem, '/', '-');
   const auto* image = dataAs<Image>(data);
-  if (data == nullptr || image != nullptr) {
+  const auto* sequence = dataAs<Sequence>(data);
+  const std::string_view type = data == nullptr ? Image::typeName : itemTypeOf(*data);
+  if (sequence != nullptr && type == Image::typeName) {
+    return stem + (sequence->layout().names.empty() ? ".nrrd" : "/{}.nrrd");
+  }
+  if (type == Image::typeName) {
     return stem + (image == nullptr || image->info().geometry.located ? ".nii.gz" : ".nrrd");
   }
-  const auto format = std::ranges::find_if(
-      registry.formats(), [&](const FileFormat& each) { return each.type == data->type() && each.write; });
+  const auto format =
+      std::ranges::find_if(registry.formats(), [&](const FileFormat& each) { return each.type == type && each.write; });
   return stem + (format == registry.formats().end() ? "" : format->endings.front());
 }
 

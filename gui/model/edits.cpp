@@ -102,7 +102,7 @@ std::string addNode(Pipeline& pipeline, const std::string& filter, const std::st
 }
 
 std::string addFile(Project& project, const fs::path& file) {
-  const std::string called = file.filename().string();
+  const std::string called = (file.has_filename() ? file : file.parent_path()).filename().string();
   const std::string name = addNode(project.pipeline, readFilter, called.substr(0, called.find('.')));
   project.pipeline.node(name).parameters["path"] = fs::absolute(file).string();
   show(project, {.node = name, .name = "output"});

@@ -40,6 +40,8 @@ struct Report {
 
   /// The last that it gave. Unless it is done, the remark says what they are.
   Ports outputs;
+  /// Those of them that are one item of a sequence, as a whole.
+  Ports sequences;
   std::string remark;
   QImage thumbnail;
 

@@ -33,15 +33,16 @@ Runner::~Runner() {
   newest_ = nullptr;
 }
 
-void Runner::request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings) {
+void Runner::request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings, Index item) {
   auto next = std::make_shared<Request>(
-      Request{.pipeline = std::move(pipeline), .shown = std::move(shown), .settings = settings});
+      Request{.pipeline = std::move(pipeline), .shown = std::move(shown), .settings = settings, .item = item});
   next->recipes = recipesOf(next->pipeline);
   next->settings.memoise = true;
   next->settings.generousAfterSeconds = slowSeconds / 4;
   const RequestPtr last = newest();
-  if (last != nullptr && std::tie(last->recipes, last->shown, last->settings.device, last->pipeline.folder) ==
-                             std::tie(next->recipes, next->shown, next->settings.device, next->pipeline.folder)) {
+  if (last != nullptr &&
+      std::tie(last->recipes, last->shown, last->settings.device, last->pipeline.folder, last->item) ==
+          std::tie(next->recipes, next->shown, next->settings.device, next->pipeline.folder, next->item)) {
     return;
   }
   next->preview = last == nullptr ? std::nullopt : last->preview;
@@ -121,7 +122,12 @@ void Runner::save(const Address& output, const std::filesystem::path& file) {
     try {
       const DataPtr data =
           engine_.run(request->pipeline, {.outputs = {output}, .sinks = false}, request->settings, watch)[output];
-      writeData(registry_, *data, file, true, [&](const std::string& warning) { message += "\n" + warning; });
+      if (data->type() == Sequence::typeName) {
+        watch.follow(output.node, true);
+      }
+      // The user was asked about this name alone, not about those that a {} in it stands for.
+      writeData(registry_, *withProgress(data, watch), file, std::filesystem::exists(file),
+                [&](const std::string& warning) { message += "\n" + warning; });
     } catch (const std::exception& error) {
       message = std::format("{} was not saved: {}", output.text(), error.what());
       failed = true;
@@ -157,6 +163,13 @@ DataPtr Runner::result(const Address& output) const {
   const auto found = reports_.find(output.node);
   return found != reports_.end() && found->second.outputs.contains(output.name) ? found->second.outputs.at(output.name)
                                                                                 : nullptr;
+}
+
+DataPtr Runner::whole(const Address& output) const {
+  const auto found = reports_.find(output.node);
+  return found != reports_.end() && found->second.sequences.contains(output.name)
+             ? found->second.sequences.at(output.name)
+             : result(output);
 }
 
 void Runner::post(const std::string& key, std::function<void(const RequestPtr&)> job) {

@@ -28,7 +28,7 @@ class Runner : public QObject {
   ~Runner() override;
 
   /// The newest request wins. Work that it still needs goes on.
-  void request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings);
+  void request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings, Index item);
   /// Lets these nodes, and those that feed them, run once as they are now set.
   void apply(const std::vector<std::string>& nodes, bool overwrite);
   void cancel();
@@ -43,6 +43,8 @@ class Runner : public QObject {
   [[nodiscard]] Report report(const std::string& node) const;
   /// Null if there is none. It may be out of date.
   [[nodiscard]] DataPtr result(const Address& output) const;
+  /// The same, but the sequence rather than the item that is shown.
+  [[nodiscard]] DataPtr whole(const Address& output) const;
   [[nodiscard]] bool isBusy() const { return tickets_.use_count() > 1; }
 
   /// Whether something that the user asked for, an Apply or a save, is still to finish.
@@ -61,6 +63,7 @@ class Runner : public QObject {
     Pipeline pipeline;
     std::vector<Address> shown;
     RunSettings settings;
+    Index item = 0;
     std::map<std::string, Recipe> recipes;
     std::optional<Preview> preview;
 

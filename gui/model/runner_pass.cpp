@@ -45,6 +45,7 @@ void requireOwnFile(const Registry& registry, const Pipeline& pipeline, const No
 Report following(const Report& old, Report next) {
   if (next.state != Report::State::Done && next.state != Report::State::Failed && next.outputs.empty()) {
     next.outputs = old.outputs;
+    next.sequences = old.sequences;
     next.thumbnail = old.thumbnail;
     next.remark = old.recipe != next.recipe || old.remark.empty() ? "out of date" : old.remark;
   }
@@ -52,6 +53,17 @@ Report following(const Report& old, Report next) {
 }
 
 }  // namespace
+
+void Runner::Watch::follow(const std::string& node, bool showsProgress) {
+  node_ = node;
+  recipe_ = request_->recipes.at(node);
+  if (showsProgress) {
+    tell([](Report& report) {
+      report.state = Report::State::Running;
+      report.isSlow = true;
+    });
+  }
+}
 
 void Runner::Watch::onNodeDue(const Step& step, double seconds) {
   const Recipe recipe = request_->recipes.at(step.node->name);
@@ -171,7 +183,8 @@ void Runner::Pass::visit(const Node& node) {
     report.message = withoutName(error.what(), node.name);
   }
   states_[node.name] = report.state;
-  results_[node.name] = report.outputs;
+  results_[node.name] = report.sequences;
+  results_[node.name].insert(report.outputs.begin(), report.outputs.end());
   if (report.state == Report::State::Done || report.state == Report::State::Failed) {
     const std::scoped_lock lock(runner_.mutex_);
     if (runner_.applied_.erase(report.recipe) > 0 && report.state == Report::State::Failed) {
@@ -197,6 +210,7 @@ void Runner::Pass::update(const Node& node, Report& report) {
                 .recipe = report.recipe,
                 .message = "Bypassed",
                 .outputs = outputsOf(goalOf(node), watch)};
+      pickItems(node, report);
     } else if (filter.outputs.empty()) {
       write(node, report, watch);
     } else {
@@ -220,12 +234,26 @@ void Runner::Pass::update(const Node& node, Report& report) {
 void Runner::Pass::compute(const Node& node, Report& report, Watch& watch) {
   const Goal goal = goalOf(node);
   report.outputs = outputsOf(goal, watch);
+  pickItems(node, report);
   Record& record = runner_.records_[report.recipe];
   if (const DataPtr first = report.outputs.at(goal.outputs.front().name); record.subject.lock() != first) {
     record.subject = first;
     record.thumbnail = thumbnailOf(first, 2 * NodeShape::thumbnail);
   }
   finish(report);
+}
+
+void Runner::Pass::pickItems(const Node& node, Report& report) {
+  Ports outputs = std::exchange(report.outputs, {});
+  std::ranges::copy_if(outputs, std::inserter(report.sequences, report.sequences.end()),
+                       [](const auto& output) { return output.second->type() == Sequence::typeName; });
+  Watch watch(runner_, request_, Watch::Manner::Routine, start_);
+  watch.follow(node.name, false);
+  for (auto& [port, data] : outputs) {
+    data = picker_(data, watch);
+  }
+  report.outputs = std::move(outputs);
+  report.warnings = watch.record().warnings;
 }
 
 void Runner::Pass::preview(const Node& node, const Region& region, Report& report) {
@@ -281,7 +309,7 @@ void Runner::Pass::finish(Report& report) {
   report.state = Report::State::Done;
   report.seconds = record.seconds;
   report.device = record.device;
-  report.warnings = record.warnings;
+  report.warnings.insert(report.warnings.begin(), record.warnings.begin(), record.warnings.end());
   report.thumbnail = record.thumbnail;
 }
 

@@ -4,6 +4,7 @@
 
 #include <chrono>
 
+#include "gui/model/items.h"
 #include "gui/model/runner.h"
 
 namespace voxloom::gui {
@@ -25,6 +26,9 @@ class Runner::Watch : public RunObserver {
 
   Watch(Runner& runner, RequestPtr request, Manner manner, Clock::time_point start = Clock::now())
       : runner_(runner), request_(std::move(request)), manner_(manner), start_(start), cancels_(runner.cancels_) {}
+
+  /// What follows is this node's work, though the engine does not say so: its sequence is being read.
+  void follow(const std::string& node, bool showsProgress);
 
   void onNodeDue(const Step& step, double seconds) override;
   void onNodeStart(const Step& step, const DeviceChoice& choice) override;
@@ -70,6 +74,7 @@ class Runner::Pass {
   void preview(const Node& node, const Region& region, Report& report);
   void write(const Node& node, Report& report, Watch& watch);
   void finish(Report& report);
+  void pickItems(const Node& node, Report& report);
   void forget();
 
   /// Its first output, and those that are shown or linked.
@@ -83,6 +88,7 @@ class Runner::Pass {
   Watch::Clock::time_point start_ = Watch::Clock::now();
   std::map<std::string, Report::State> states_;
   std::map<std::string, Ports> results_;
+  ItemPicker picker_{request_->item};
 };
 
 }  // namespace voxloom::gui

@@ -38,6 +38,7 @@ void eachField(Navigation& navigation, const auto& visit) {
   visit("centre", navigation.centre);
   visit("zoom", navigation.zoom);
   visit("frame", navigation.frame);
+  visit("item", navigation.item);
   visit("orbit", navigation.orbit);
   visit("zoom-3d", navigation.zoom3d);
   visit("annotations", navigation.annotations);

@@ -58,6 +58,8 @@ struct Navigation {
   double zoom = 1;
   /// Along the fourth axis.
   Index frame = 0;
+  /// Of the sequences.
+  Index item = 0;
   /// The 3-D camera's azimuth from the front and its elevation, in degrees.
   Pair orbit{35, 25};
   double zoom3d = 1;

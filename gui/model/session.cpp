@@ -41,6 +41,11 @@ std::optional<ImageInfo> Session::gridOf(const std::string& node) const {
   return image == nullptr ? std::nullopt : std::optional(image->info());
 }
 
+std::optional<ItemPlace> Session::item() const {
+  return itemShown(
+      registry_, project(), [this](const Address& output) { return runner_.whole(output); }, navigation_.item);
+}
+
 void Session::setDevice(DeviceRequest device) {
   settings_.device = device;
   onProjectChanged();
@@ -86,6 +91,9 @@ void Session::setPreview(Preview preview) {
 void Session::navigate(const std::function<void(Navigation&)>& change) {
   const Navigation before = navigation_;
   change(navigation_);
+  if (navigation_.item != before.item) {
+    requestResults();
+  }
   if (navigation_ != before) {
     emit navigated();
   }
@@ -167,16 +175,20 @@ void Session::onProjectChanged() {
     selected_.clear();
     preview_ = Preview::Off;
   }
-  runner_.request(document_.runnable(), outputsToShow(registry_, project()), settings_);
+  requestResults();
   updateShown();
   emit projectChanged();
+}
+
+void Session::requestResults() {
+  runner_.request(document_.runnable(), outputsToShow(registry_, project()), settings_, navigation_.item);
 }
 
 void Session::updateShown() {
   pictures_.forgetAllBut([this](const Address& output) { return runner_.result(output) != nullptr; });
   std::vector<Shown> next = shownOf(
       registry_, project(), [this](const Address& output) { return runner_.result(output); },
-      [this](const Address& output) { return pictureOf(output); });
+      [this](const Address& output) { return pictureOf(output); }, item());
   for (Shown& shown : next) {
     shown.remark = runner_.report(shown.layer.source.node).remark;
   }

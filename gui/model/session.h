@@ -2,6 +2,7 @@
 
 #include "gui/model/document.h"
 #include "gui/model/edits.h"
+#include "gui/model/items.h"
 #include "gui/model/pictures.h"
 #include "gui/model/runner.h"
 
@@ -38,6 +39,7 @@ class Session : public QObject {
   /// Null until it is ready, which `resultsChanged` tells.
   PicturePtr pictureOf(const Address& output) { return pictures_.of(output, runner_.result(output)); }
   [[nodiscard]] const std::vector<Shown>& shown() const { return shown_; }
+  [[nodiscard]] std::optional<ItemPlace> item() const;
   [[nodiscard]] bool isBusy() const { return runner_.isBusy() || pictures_.isBusy(); }
 
   [[nodiscard]] const RunSettings& settings() const { return settings_; }
@@ -85,6 +87,7 @@ class Session : public QObject {
 
  private:
   void onProjectChanged();
+  void requestResults();
   void updateShown();
 
   const Registry& registry_;

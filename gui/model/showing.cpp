@@ -54,8 +54,27 @@ std::optional<Address> gridSourceOf(const Registry& registry, const Pipeline& pi
   return source;
 }
 
+std::optional<ItemPlace> itemShown(const Registry& registry, const Project& project, const ResultOf& wholeOf,
+                                   Index index) {
+  for (const Layer& layer : project.layers) {
+    if (!layer.visible || outputAt(registry, project.pipeline, layer.source) == nullptr) {
+      continue;
+    }
+    std::optional<ItemPlace> place = ItemPlace::in(wholeOf(layer.source), index);
+    // If its own item has failed, the user must still be able to move on.
+    for (const std::string& node : lineage(project.pipeline, layer.source.node)) {
+      place = place ? place : ItemPlace::in(wholeOf({.node = node, .name = "output"}), index);
+    }
+    if (place) {
+      return place;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<Shown> shownOf(const Registry& registry, const Project& project, const ResultOf& resultOf,
-                           const std::function<PicturePtr(const Address&)>& pictureOf) {
+                           const std::function<PicturePtr(const Address&)>& pictureOf,
+                           const std::optional<ItemPlace>& item) {
   std::vector<Shown> layers;
   for (const Layer& layer : project.layers) {
     const OutputPort* port = outputAt(registry, project.pipeline, layer.source);
@@ -65,7 +84,9 @@ std::vector<Shown> shownOf(const Registry& registry, const Project& project, con
       const std::optional<Address> source = gridSourceOf(registry, project.pipeline, layer.source.node);
       const DataPtr under = source ? resultOf(*source) : nullptr;
       const auto* image = dataAs<Image>(under);
-      shown.table = {data, table};
+      const bool isOverlay = item && table->shape() != Table::Shape::None;
+      const DataPtr rows = isOverlay ? rowsOfItem(data, item->sequence->layout(), item->index) : data;
+      shown.table = {rows, dataAs<Table>(rows)};
       shown.grid = image == nullptr ? std::nullopt : std::optional(image->info());
     } else if (data != nullptr) {
       shown.picture = pictureOf(layer.source);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "framework/plugin/registry.h"
+#include "gui/model/items.h"
 #include "gui/render/shown.h"
 
 namespace voxloom::gui {
@@ -19,7 +20,12 @@ std::vector<Address> outputsToShow(const Registry& registry, const Project& proj
 std::optional<Address> gridSourceOf(const Registry& registry, const Pipeline& pipeline, const std::string& node);
 
 /// The layers whose data are there and can be drawn.
+/// Of the first sequence that a visible layer comes from. `wholeOf` gives sequences rather than their items.
+std::optional<ItemPlace> itemShown(const Registry& registry, const Project& project, const ResultOf& wholeOf,
+                                   Index index);
+
 std::vector<Shown> shownOf(const Registry& registry, const Project& project, const ResultOf& resultOf,
-                           const std::function<PicturePtr(const Address&)>& pictureOf);
+                           const std::function<PicturePtr(const Address&)>& pictureOf,
+                           const std::optional<ItemPlace>& item);
 
 }  // namespace voxloom::gui

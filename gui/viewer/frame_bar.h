@@ -9,10 +9,10 @@
 
 namespace voxloom::gui {
 
-/// The slider and the play button for the fourth axis. It hides when no layer has one.
+/// The slider and the play button for the fourth axis, or for a sequence's items. It hides when no layer has those.
 class FrameBar : public QWidget {
  public:
-  explicit FrameBar(Session& session);
+  FrameBar(Session& session, Index Navigation::* axis);
 
   /// It wraps around.
   void step(int steps);
@@ -20,8 +20,10 @@ class FrameBar : public QWidget {
 
  private:
   void refresh();
+  [[nodiscard]] bool isForItems() const { return axis_ == &Navigation::item; }
 
   Session& session_;
+  Index Navigation::* axis_;
   QToolButton* play_;
   QSlider* slider_;
   QLabel* label_;

@@ -104,6 +104,12 @@ std::vector<std::filesystem::path> askToOpen(QWidget* parent, const Registry& re
   return chosenIn(dialog);
 }
 
+std::vector<std::filesystem::path> askForFolder(QWidget* parent) {
+  QFileDialog dialog(parent, QObject::tr("Open Folder"), QSettings().value("folder").toString());
+  dialog.setFileMode(QFileDialog::Directory);
+  return chosenIn(dialog);
+}
+
 std::optional<std::filesystem::path> askToSave(QWidget* parent, const QString& title, const QString& suggestion,
                                                const QStringList& filters) {
   QFileDialog dialog(parent, title, QSettings().value("folder").toString());

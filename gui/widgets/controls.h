@@ -28,6 +28,7 @@ QComboBox* comboBox(const QString& name, const QStringList& items);
 
 /// File dialogs that offer the formats for a type of data, and start where the last one ended.
 std::vector<std::filesystem::path> askToOpen(QWidget* parent, const Registry& registry, std::string_view type);
+std::vector<std::filesystem::path> askForFolder(QWidget* parent);
 /// It asks before it names a file that exists. A name without an ending gets the suggested one's.
 std::optional<std::filesystem::path> askToSave(QWidget* parent, const QString& title, const QString& suggestion,
                                                const QStringList& filters);

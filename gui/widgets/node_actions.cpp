@@ -50,7 +50,7 @@ void applyNodes(Session& session, QWidget* parent, const std::vector<std::string
 void saveOutput(Session& session, QWidget* parent, const Address& output) {
   const Registry& registry = session.registry();
   if (const auto file = askToSave(parent, QObject::tr("Save %1").arg(qt(output.text())),
-                                  qt(fileNameFor(registry, output, session.runner().result(output))),
+                                  qt(fileNameFor(registry, output, session.runner().whole(output))).replace('/', '-'),
                                   saveFilters(registry, session.typeOf(output)))) {
     session.runner().save(output, *file);
   }

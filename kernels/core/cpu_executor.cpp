@@ -41,12 +41,13 @@ class HostPool {
  public:
   std::shared_ptr<void> take(std::size_t bytes) {
     std::shared_ptr<void> block;
-    if (const std::scoped_lock lock(mutex_); std::ranges::count(free_, bytes, &Block::bytes) > 0) {
-      const auto found = std::ranges::find(free_, bytes, &Block::bytes);
+    std::unique_lock lock(mutex_);
+    if (const auto found = std::ranges::find(free_, bytes, &Block::bytes); found != free_.end()) {
       block = std::move(found->memory);
       free_.erase(found);
       kept_ -= bytes;
     }
+    lock.unlock();
     block = block == nullptr ? allocateFresh(bytes) : block;
     return {block.get(),
             [this, block, bytes](void*) mutable { giveBack({.memory = std::move(block), .bytes = bytes}); }};

@@ -121,8 +121,8 @@ TEST(Registry, RefusesAWrongDeclarationWhole) {
 
 TEST(DeviceChoice, AutoTakesTheGpuOnlyForWorkThatRepaysIt) {
   const auto choice = [](double seconds) {
-    return chooseDevice(parseDevice("auto"),
-                        sample().cost([=](const Ports&, const Params&) { return seconds; }).run(nothing), {}, {}, 4);
+    const FilterSpec filter = sample().cost([=](const Ports&, const Params&) { return seconds; }).run(nothing);
+    return chooseDevice(parseDevice("auto"), filter, {}, [&] { return expectedSeconds(filter, {}, {}); });
   };
   EXPECT_EQ(choice(1e-5).device, Device::cpu());
   EXPECT_EQ(choice(60).device, surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
