@@ -35,7 +35,7 @@ class Workspace {
   }
 
   template <class T>
-  const T* upload(const std::vector<T>& values) {
+  T* upload(const std::vector<T>& values) {
     T* memory = allocate<T>(std::ssize(values));
     executor_.uploadBytes(memory, values.data(), values.size() * sizeof(T));
     return memory;
@@ -132,6 +132,7 @@ VOXLOOM_KERNEL V loadEvery(const float* from) {
 /// 1 inside, falling linearly over the outer cells of each axis.
 class Attenuation {
  public:
+  Attenuation() = default;
   Attenuation(const Planes& planes, int border)
       : lastX_(static_cast<float>(planes.width - 1)),
         lastY_(static_cast<float>(planes.height - 1)),
@@ -146,12 +147,12 @@ class Attenuation {
  private:
   template <class V>
   [[nodiscard]] VOXLOOM_KERNEL V ramp(V position, float last) const {
-    return lanes::min((lanes::min(position, last - position) + 1.F) * slope_, 1.F);
+    return lanes::min(lanes::fma(lanes::min(position, last - position), slope_, slope_), 1.F);
   }
 
-  float lastX_;
-  float lastY_;
-  float slope_;
+  float lastX_ = 0;
+  float lastY_ = 0;
+  float slope_ = 1;
 };
 
 /// Cell centres map to cell centres, and beyond the outer ones the edge repeats.
@@ -165,23 +166,22 @@ struct Bilinear {
         stepX(static_cast<float>(from.width) / static_cast<float>(to.width)),
         stepY(static_cast<float>(from.height) / static_cast<float>(to.height)) {}
 
-  VOXLOOM_KERNEL static float source(int index, float step) {
-    return lanes::max((static_cast<float>(index) + 0.5F) * step - 0.5F, 0);
+  /// Between `valueAt(i)` and `valueAt(i + 1)`, along one axis of the input.
+  template <class ValueAt>
+  VOXLOOM_KERNEL static auto along(int index, float step, int length, const ValueAt& valueAt) {
+    const float source = lanes::max((static_cast<float>(index) + 0.5F) * step - 0.5F, 0);
+    const int before = static_cast<int>(source);
+    const auto first = valueAt(before);
+    return lanes::fma(valueAt(lanes::min(before + 1, length - 1)) - first, source - std::floor(source), first);
   }
 
   template <class V>
   [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    const auto mix = [](float a, float b, float share) { return lanes::fma(b - a, share, a); };
-
-    const float down = source(y, stepY);
-    const float* upper = input.row(plane, static_cast<int>(down));
-    const float* lower = input.row(plane, lanes::min(static_cast<int>(down) + 1, input.height - 1));
-    return laneByLane<V>(x, [&](int column) {
-      const float across = source(column, stepX);
-      const int left = static_cast<int>(across);
-      const int right = lanes::min(left + 1, input.width - 1);
-      const float share = across - std::floor(across);
-      return mix(mix(upper[left], upper[right], share), mix(lower[left], lower[right], share), down - std::floor(down));
+    return along(y, stepY, input.height, [&](int from) {
+      const float* row = input.row(plane, from);
+      return stepX == 1 ? lanes::load<V>(row + x) : laneByLane<V>(x, [&](int column) {
+        return along(column, stepX, input.width, [&](int i) { return row[i]; });
+      });
     });
   }
 };

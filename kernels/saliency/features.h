@@ -1,247 +1,349 @@
 #pragma once
 
-// The cells of the model's pyramids and feature maps. A stack of several features holds all frames of the first, then
-// all of the second.
+// The steps from pictures to the model's feature maps. On a GPU a launch costs more than a small level's work, so each
+// step takes every feature and frame, and as many levels as it can.
+//
+// A stack of several features holds all frames of the first, then all of the second.
 
-#include "kernels/image/separable.h"
-#include "kernels/saliency/frames.h"
+#include "kernels/image/oriented.h"
+#include "kernels/image/surround.h"
+#include "kernels/saliency/colours.h"
 
 namespace voxloom::saliency {
 inline namespace VOXLOOM_BACKEND {
 
+using image::Plane;
 using image::Planes;
+using image::Tile;
+using image::Tiling;
+using Halving = image::Band<2>;
 
 inline constexpr int directions = 4;
+inline constexpr int mostLevels = 9;
 
-#if defined(__AVX2__) && !defined(__AVX512F__) && !defined(__CUDACC__)
-#define VOXLOOM_UNPACKS_RGB
-/// Eight pixels. Compilers unpack interleaved bytes one at a time.
-VOXLOOM_KERNEL std::array<lanes::Widest<float>, 3> unpackRgb(const std::uint8_t* bytes) {
-  const __m256i halves =
-      _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(bytes + 8), reinterpret_cast<const __m128i*>(bytes));
-  const auto channel = [&](int first) {
-    constexpr int restZero = -256;  // a set top bit in a byte of the pattern clears that byte
-    const __m256i pattern = xsimd::batch<int>(0, 3, 6, 9, 4, 7, 10, 13) + (first + restZero);
-    return lanes::Widest<float>(_mm256_cvtepi32_ps(_mm256_shuffle_epi8(halves, pattern)));
+/// Numbers the tiles of several stacks as the items of one launch.
+template <class Part, int Most>
+class Parts {
+ public:
+  struct Item {
+    const Part& part;
+    int plane;
+    Tile tile;
   };
-  return {channel(0), channel(1), channel(2)};
-}
-#endif
 
-template <class T>
-struct Colours {
-  Frames frames;
-  /// Darker pixels have no hue.
-  float leastBrightness;
-
-  /// From 0 to 255. What is out of range is clamped, and NaN is black.
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL std::array<V, 3> rgb(Index pixel) const {
-    const T* from = static_cast<const T*>(frames.pixels.data) + pixel * frames.components;
-#ifdef VOXLOOM_UNPACKS_RGB
-    if constexpr (std::is_integral_v<T> && lanes::width<V> == 8) {
-      if (frames.components == 3) {
-        return unpackRgb(from);
-      }
-    }
-#endif
-    const int next = frames.components < 3 ? 0 : 1;
-    std::array<V, 3> colour = lanes::fromEachLane<V>([&](Index lane) {
-      const T* own = from + lane * frames.components;
-      return std::array{static_cast<float>(own[0]), static_cast<float>(own[next]),
-                        static_cast<float>(own[next + next])};
-    });
-    for (int channel = 0; channel < 3 && !std::is_integral_v<T>; ++channel) {
-      const V scaled = (colour[channel] - frames.offset) * frames.gain;
-      colour[channel] = lanes::select(scaled > 0.F, lanes::min(scaled, 255.F), 0.F);
-    }
-    return colour;
+  void add(const Part& part, const Tiling& tiles, Index planes) {
+    entries_.at(size_++) = {.part = part, .tiles = tiles, .first = items_};
+    items_ += static_cast<int>(planes) * tiles.count();
   }
 
-  /// Intensity, red-green and blue-yellow. Where only the first is used, the rest compile to nothing.
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL std::array<V, 3> of(Index frame, int y, Index x) const {
-    const auto [r, g, b] = rgb<V>((frame * frames.height + y) * frames.width + x);
-    const V total = r + g + b;
-    const V scale = lanes::select(total < 3 * leastBrightness, V(0), 255.F / total);
-    const auto hue = [&](V value) { return lanes::min(lanes::max(value * scale, 0.F), 255.F); };
-    return {total * (1.F / 3), hue(r - (g + b) * 0.5F) - hue(g - (r + b) * 0.5F),
-            hue(b - (r + g) * 0.5F) - hue(r + g - (b + lanes::abs(r - g)) * 2.F)};
+  [[nodiscard]] int items() const { return items_; }
+
+  VOXLOOM_KERNEL Item operator[](int item) const {
+    int index = 0;
+    while (index + 1 < size_ && item >= entries_[index + 1].first) {
+      ++index;
+    }
+    const Entry& entry = entries_[index];
+    const int plane = (item - entry.first) / entry.tiles.count();
+    return {entry.part, plane, entry.tiles[item - entry.first - plane * entry.tiles.count()]};
   }
+
+ private:
+  struct Entry {
+    Part part;
+    Tiling tiles;
+    int first;
+  };
+
+  std::array<Entry, Most> entries_{};
+  int size_ = 0;
+  int items_ = 0;
 };
 
 /// The gpu preset's first level: intensity, the mean of the two colour pairs, and in a clip the change of intensity.
-template <class T>
+template <class Colours>
 struct FirstLevel {
-  Colours<T> colours;
+  Colours colours;
+  /// The frame before the first.
+  Colours::Pixels earlier;
 
   template <class V>
   [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
     const auto feature = static_cast<int>(plane) / static_cast<int>(colours.frames.count);
     const Index frame = plane - feature * colours.frames.count;
-    const auto [intensity, redGreen, blueYellow] = colours.template of<V>(frame, y, x);
-    if (feature == 2) {
-      return intensity - colours.template of<V>(lanes::max(frame - 1, 0), y, x)[0];
+    const std::array<V, 3> rgb = colours.template at<V>(colours.of(frame), y, x);
+    if (feature == 1) {
+      const auto [redGreen, blueYellow] = image::opponentsOf(rgb, 0.1F);
+      return (redGreen + blueYellow) * 0.5F;
     }
-    return feature == 0 ? intensity : (redGreen + blueYellow) * 0.5F;
+    return feature == 0
+               ? image::intensityOf(rgb)
+               : image::intensityOf(rgb) -
+                     image::intensityOf(colours.template at<V>(frame > 0 ? colours.of(frame - 1) : earlier, y, x));
   }
 };
 
-/// The classic model never looks at its first level, so that is not stored: pixels go straight into the pass along y
-/// that makes the second. It gives intensity, the two colour pairs and flicker through five taps, and intensity through
-/// nine.
-template <class T>
+/// The classic model never looks at its first level, so that is not stored: pixels go straight into the second. It has
+/// intensity through nine taps, then intensity, the two colour pairs and flicker through five.
+template <class Colours, bool IsClip>
 struct FirstHalving {
-  Colours<T> colours;
-  Planes smoothed;
-  Planes approximation;
+  static constexpr int narrow = IsClip ? 4 : 3;
+  static constexpr int floats = (1 + narrow) * Halving::floats;
 
-  template <class V>
-  VOXLOOM_KERNEL void at(Index task, Index x) const {
-    using Narrow = image::ColumnRun<V, 5, 2>;
-    using Wide = image::ColumnRun<V, 9, 2>;
-    const int height = colours.frames.height;
-    const Index frames = colours.frames.count;
-    const bool isClip = smoothed.count > 3 * frames;
-    const image::Run run = image::Run::of(task, smoothed.height, Wide::length);
-    std::array<Narrow, 4> features;
-    Wide wide;
-    VOXLOOM_UNROLL_ALL
-    for (int row = Wide::firstRow; row <= Wide::lastRow; ++row) {
-      if (const int y = 2 * run.firstRow + row; y >= 0 && y < height) {
-        const auto [intensity, redGreen, blueYellow] = colours.template of<V>(run.plane, y, x);
-        wide.add(row, intensity);
-        features[0].add(row, intensity);
+  Colours colours;
+  Colours::Pixels earlier;
+  Planes output;
+  Tiling tiles;
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
+    const int frame = item / tiles.count();
+    const Halving band(crew.scratch(), tiles[item - frame * tiles.count()], colours.frames.width,
+                       colours.frames.height);
+    const auto now = colours.of(frame);
+    const auto before = frame > 0 ? colours.of(frame - 1) : earlier;
+    band.down(crew, 1 + narrow, [&]<class V>(V, int run, int x) {
+      image::ColumnRun<V, 9, 2> wide;
+      std::array<image::ColumnRun<V, 5, 2>, narrow> features;
+      band.forRowsOf<9>(run, [&](int row, int y, float inside) {
+        const std::array<V, 3> rgb = colours.template at<V>(now, y, x);
+        const V intensity = image::intensityOf(rgb);
+        const auto [redGreen, blueYellow] = image::opponentsOf(rgb, 25.5F, 255 * inside);
+        wide.add(row, intensity * inside);
+        features[0].add(row, intensity * inside);
         features[1].add(row, redGreen);
         features[2].add(row, blueYellow);
-        if (isClip) {
-          features[3].add(row, lanes::abs(intensity - colours.template of<V>(lanes::max(run.plane - 1, 0), y, x)[0]));
+        if constexpr (IsClip) {
+          features[3].add(row,
+                          lanes::abs(intensity - image::intensityOf(colours.template at<V>(before, y, x))) * inside);
         }
+      });
+      band.store(0, run, x, wide.sums);
+      VOXLOOM_UNROLL_ALL
+      for (int feature = 0; feature < narrow; ++feature) {
+        band.store(1 + feature, run, x, features[feature].sums);
       }
-    }
-    wide.store(approximation, run, x, height);
-    VOXLOOM_UNROLL_ALL
-    for (int feature = 0; feature < 4; ++feature) {
-      if (feature < 3 || isClip) {
-        features[feature].store(smoothed, {.plane = feature * frames + run.plane, .firstRow = run.firstRow}, x, height);
+    });
+    band.across(crew, [&]<class V>(V, int y, int x) {
+      Plane(output, frame).store(y, x, band.at<V, 9>(0, y, x));
+      VOXLOOM_UNROLL_ALL
+      for (int layer = 1; layer <= narrow; ++layer) {
+        Plane(output, layer * colours.frames.count + frame).store(y, x, band.at<V, 5>(layer, y, x));
+      }
+    });
+  }
+};
+
+/// Low-passes each level into the next. For one such step a crew takes a tile, and for several a whole plane.
+struct Halvings {
+  std::array<Planes, mostLevels> levels;
+  std::array<Tiling, mostLevels> tiles;
+  int steps;
+  /// The first planes take nine taps, and the rest five.
+  Index wide;
+
+  [[nodiscard]] VOXLOOM_ANYWHERE int crewsPerPlane() const { return steps == 1 ? tiles[0].count() : 1; }
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
+    const int plane = item / crewsPerPlane();
+    for (int step = 0; step < steps; ++step) {
+      const Plane finer(levels[step], plane);
+      const Plane coarser(levels[step + 1], plane);
+      for (int tile = item - plane * crewsPerPlane(); tile < tiles[step].count(); tile += crewsPerPlane()) {
+        const Halving band(crew.scratch(), tiles[step][tile], levels[step].width, levels[step].height);
+        plane < wide ? band.lowPass<9>(crew, finer, coarser.storing())
+                     : band.lowPass<5>(crew, finer, coarser.storing());
       }
     }
   }
 };
 
-/// Reichardt detectors for rightwards, upwards, leftwards and downwards.
-struct Motion {
-  Planes intensity;
-  float least;
+/// The features that come from a level's intensity.
+template <int Taps>
+struct OrientationAndMotion {
+  struct Level {
+    Planes approximation;
+    Planes intensity;
+    /// The intensity of the frame before the first; no planes for stills.
+    Planes earlier;
+    /// Four orientations, and in a clip four directions of motion.
+    Planes output;
+    image::Attenuation attenuation;
+  };
 
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    const auto direction = static_cast<int>(plane) / static_cast<int>(intensity.count);
-    const Index now = plane - direction * intensity.count;
-    const int fromX = x - (direction % 2 == 0 ? 1 - direction : 0);
-    const int fromY = y - (direction % 2 == 1 ? direction - 2 : 0);
-    if (now == 0 || fromY < 0 || fromY >= intensity.height) {
-      return V(0);
-    }
-    const auto shifted = [&](Index frame) {
-      const float* row = intensity.row(frame, fromY);
-      return fromX >= 0 && fromX + lanes::width<V> <= intensity.width
-                 ? lanes::load<V>(row + fromX)
-                 : image::laneByLane<V>(
-                       fromX, [&](int column) { return column >= 0 && column < intensity.width ? row[column] : 0; });
+  Parts<Level, mostLevels> levels;
+  image::FourOrientations orientations;
+  float leastMotion;
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
+    const auto& [level, frame, tile] = levels[item];
+    const int width = level.output.width;
+    const int height = level.output.height;
+    const auto store = [&](int feature, int y, int x, auto value) {
+      Plane(level.output, feature * level.intensity.count + frame).store(y, x, value);
     };
-    const V response = lanes::load<V>(intensity.row(now, y) + x) * shifted(now - 1) -
-                       lanes::load<V>(intensity.row(now - 1, y) + x) * shifted(now);
-    return lanes::select(response < least, V(0), response);
+    orientations.of<Taps>(crew, Plane(level.approximation, frame), width, height, tile,
+                          [&]<class V>(int y, int x, const std::array<V, directions>& energies) {
+                            const V gain = level.attenuation.template across<V>(x) * (10 * level.attenuation.down(y));
+                            VOXLOOM_UNROLL_ALL
+                            for (int direction = 0; direction < directions; ++direction) {
+                              store(direction, y, x, energies[direction] * gain);
+                            }
+                          });
+    if (level.earlier.count == 0) {
+      return;
+    }
+    const Plane now(level.intensity, frame);
+    const Plane before = frame > 0 ? Plane(level.intensity, frame - 1) : Plane(level.earlier, 0);
+    crew.fill(tile.height, tile.width, [&]<class V>(V, int row, int column) {
+      const int x = tile.left + column;
+      const int y = tile.top + row;
+      const std::array<V, directions> responses = motionAt<V>(now, before, width, height, y, x);
+      VOXLOOM_UNROLL_ALL
+      for (int direction = 0; direction < directions; ++direction) {
+        store(directions + direction, y, x,
+              lanes::select(responses[direction] < leastMotion, V(0), responses[direction]));
+      }
+    });
   }
-};
 
-template <class Taps>
-struct Laplacian {
-  Planes input;
-  image::Across<Taps> smooth;
-
+  /// Reichardt detectors for rightwards, upwards, leftwards and downwards. At the edge a cell stands in for its missing
+  /// neighbour, which gives no response.
   template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    return lanes::load<V>(input.row(plane, y) + x) - smooth.template at<V>(plane, y, x);
+  VOXLOOM_KERNEL static std::array<V, directions> motionAt(Plane now, Plane before, int width, int height, int y,
+                                                           int x) {
+    const auto response = [&](int fromY, int fromX) {
+      const auto shifted = [&](Plane plane) {
+        return lanes::width<V> > 1 && fromX >= 0 && fromX + lanes::width<V> <= width
+                   ? plane(V{}, fromY, fromX)
+                   : image::laneByLane<V>(fromX, [&](int column) {
+                       return plane(0.F, fromY, lanes::min(lanes::max(column, 0), width - 1));
+                     });
+      };
+      return now(V{}, y, x) * shifted(before) - before(V{}, y, x) * shifted(now);
+    };
+    return {response(y, x - 1), response(lanes::min(y + 1, height - 1), x), response(y, x + 1),
+            response(lanes::max(y - 1, 0), x)};
   }
 };
 
-/// The cosines and sines of the carriers' phases along x and along y. A carrier is their product, so no cell needs
-/// one of its own.
-struct Carriers {
-  /// [direction][cosine, sine][position + reach]
-  const float* alongX;
-  const float* alongY;
-  int reach;
+/// A centre less the cell that covers it, in each of two surrounds, and halved unless it has the size of the maps
+/// already.
+struct Contrasts {
+  struct Surround {
+    Planes planes;
+    image::Covering column;
+    image::Covering row;
+  };
 
-  [[nodiscard]] VOXLOOM_KERNEL const float* of(const float* axis, int direction, int part) const {
-    return axis + Index{2 * direction + part} * (2 * reach + 1) + reach;
-  }
-};
+  struct Centre {
+    Planes planes;
+    std::array<Surround, 2> surrounds;
+    image::Attenuation attenuation;
+    /// All planes for the first surround, then those for the second.
+    Planes output;
+  };
 
-/// The Laplacian times each direction's cosine carrier, then times each one's sine.
-struct Modulated {
-  Planes laplacian;
-  Carriers carriers;
+  /// What the cells of a row share.
+  struct alignas(8) Row {
+    float attenuation;
+    std::array<std::int16_t, 2> widened;
+  };
 
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    const auto which = static_cast<int>(plane) / static_cast<int>(laplacian.count);
-    const int direction = which % directions;
-    const bool sine = which >= directions;
-    const int across = x - laplacian.width / 2;
-    const int down = y - laplacian.height / 2;
-    const V carrier = lanes::fma(lanes::load<V>(carriers.of(carriers.alongX, direction, sine ? 1 : 0) + across),
-                                 V(carriers.of(carriers.alongY, direction, 0)[down]),
-                                 lanes::load<V>(carriers.of(carriers.alongX, direction, sine ? 0 : 1) + across) *
-                                     (carriers.of(carriers.alongY, direction, 1)[down] * (sine ? 1.F : -1.F)));
-    return lanes::load<V>(laplacian.row(plane - which * laplacian.count, y) + x) * carrier;
-  }
-};
+  static constexpr int rowsRead = 2 * (Halving::floats / Halving::pitch + image::widestRadius);
+  /// A surround cell is at least eight rows tall.
+  static constexpr int widenedFloats = Halving::pitch * (rowsRead / 8 + 1);
+  static constexpr int floats = 2 * (Halving::floats + widenedFloats + rowsRead);
 
-struct OrientedEnergy {
-  image::Across<image::Binomial<9>> demodulated;
-  image::Attenuation attenuation;
-
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    constexpr float gain = 10;
-    const V real = demodulated.at<V>(plane, y, x);
-    const V imaginary = demodulated.at<V>(plane + demodulated.input.count / 2, y, x);
-    return lanes::sqrt(lanes::fma(real, real, imaginary * imaginary)) *
-           (attenuation.across<V>(x) * (attenuation.down(y) * gain));
-  }
-};
-
-/// The centre less the surround cell that covers it, for two surrounds one after the other.
-struct CentreSurround {
-  Planes centre;
-  std::array<Planes, 2> surrounds;
-  /// For each surround, the column that covers each of the centre's, and then the row.
-  std::array<const int*, 2> covers;
-  image::Attenuation attenuation;
+  Parts<Centre, 3> centres;
   /// These planes keep only where the centre is the stronger.
   Index firstOneSided;
   Index endOneSided;
 
-  template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index pair, int y, int x) const {
-    const bool second = pair >= centre.count;
-    const Index plane = second ? pair - centre.count : pair;
-    const Planes surround = second ? surrounds[1] : surrounds[0];
-    const int* covering = second ? covers[1] : covers[0];
-    const float* row = surround.row(plane, covering[centre.width + y]);
-    // A surround cell is at least eight wide, so a batch often lies under one.
-    const V around = covering[x] == covering[x + lanes::width<V> - 1]
-                         ? V(row[covering[x]])
-                         : image::laneByLane<V>(x, [&](int column) { return row[covering[column]]; });
-    const V difference = lanes::load<V>(centre.row(plane, y) + x) - around;
-    const V contrast =
-        plane >= firstOneSided && plane < endOneSided ? lanes::max(difference, 0.F) : lanes::abs(difference);
-    // Rounding leaves up to this in a plain picture, and normalising would raise it to full height.
-    constexpr float rounding = 1e-3F;
-    return lanes::select(contrast > rounding, contrast, 0.F) * (attenuation.across<V>(x) * attenuation.down(y));
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
+    const auto& [centre, plane, tile] = centres[item];
+    const int step = centre.output.width < centre.planes.width ? 2 : 1;
+    const Tile read{.left = lanes::max(step * tile.left - image::widestRadius, 0),
+                    .top = lanes::max(step * tile.top - image::widestRadius, 0)};
+    float* const widened = crew.scratch() + Index{2} * Halving::floats;
+    Row* const rows = reinterpret_cast<Row*>(widened + Index{2} * widenedFloats);
+    widen(crew, centre, plane, read, step * (tile.left + tile.width) + image::widestRadius, widened, rows);
+
+    const Plane fine(centre.planes, plane);
+    const bool oneSided = plane >= firstOneSided && plane < endOneSided;
+    const auto contrastsAt = [&]<class V>(V lanes, int y, int x, float inside) {
+      const Row row = rows[y - read.top];
+      const auto against = [&](int surround) {
+        const V value = image::contrastOf(fine(lanes, y, x),
+                                          lanes::load<V>(widened + (row.widened[surround] + x - read.left)), oneSided);
+        // Rounding leaves up to this in a plain picture, and normalising would raise it to full height.
+        constexpr float rounding = 1e-3F;
+        return lanes::select(value > rounding, value, 0.F) * (row.attenuation * inside);
+      };
+      return std::array{against(0), against(1)};
+    };
+    const Halving band(crew.scratch(), tile, centre.planes.width, centre.planes.height);
+    const std::array outputs{Plane(centre.output, plane), Plane(centre.output, centre.planes.count + plane)};
+    if (step == 1) {
+      band.across(crew, [&]<class V>(V lanes, int y, int x) {
+        const std::array<V, 2> contrasts = contrastsAt(lanes, y, x, 1);
+        outputs[0].store(y, x, contrasts[0] * centre.attenuation.template across<V>(x));
+        outputs[1].store(y, x, contrasts[1] * centre.attenuation.template across<V>(x));
+      });
+      return;
+    }
+    band.down(crew, 2, [&]<class V>(V lanes, int run, int x) {
+      std::array<image::ColumnRun<V, 9, 2>, 2> columns;
+      band.forRowsOf<9>(run, [&](int row, int y, float inside) {
+        const std::array<V, 2> contrasts = contrastsAt(lanes, y, x, inside);
+        columns[0].add(row, contrasts[0]);
+        columns[1].add(row, contrasts[1]);
+      });
+      const V attenuation = centre.attenuation.template across<V>(x);
+      band.store(0, run, x, columns[0].sums, attenuation);
+      band.store(1, run, x, columns[1].sums, attenuation);
+    });
+    band.across(crew, [&]<class V>(V, int y, int x) {
+      const std::array values{band.at<V, 9>(0, y, x), band.at<V, 9>(1, y, x)};
+      outputs[0].store(y, x, values[0]);
+      outputs[1].store(y, x, values[1]);
+    });
+  }
+
+  /// Brings the rows of the surrounds that a tile reads to the centre's columns, up to `right`.
+  template <class Crew>
+  VOXLOOM_KERNEL static void widen(const Crew& crew, const Centre& centre, int plane, Tile read, int right,
+                                   float* widened, Row* rows) {
+    constexpr int each = widenedFloats / Halving::pitch;
+    crew.fill(2, lanes::min(right, centre.planes.width) - read.left, [&]<class V>(V, int which, int i) {
+      const Surround& surround = centre.surrounds[which];
+      const Plane coarse(surround.planes, plane);
+      const int top = surround.row(read.top);
+      const auto values = lanes::fromEachLane<V>([&](int lane) {
+        const int x = surround.column(read.left + i + lane);
+        std::array<float, each> column;
+        VOXLOOM_UNROLL_ALL
+        for (int row = 0; row < each; ++row) {
+          column[row] = coarse(0.F, lanes::min(top + row, surround.planes.height - 1), x);
+        }
+        return column;
+      });
+      VOXLOOM_UNROLL_ALL
+      for (int row = 0; row < each; ++row) {
+        lanes::store<V>(widened + ((which * each + row) * Halving::pitch + i), values[row]);
+      }
+    });
+    crew.each(rowsRead, 1, [&](auto /*lanes*/, int row, int /*column*/) {
+      const auto offsetIn = [&](int which) {
+        const image::Covering& covering = centre.surrounds[which].row;
+        return static_cast<std::int16_t>((which * each + covering(read.top + row) - covering(read.top)) *
+                                         Halving::pitch);
+      };
+      rows[row] = {.attenuation = centre.attenuation.down(read.top + row), .widened = {offsetIn(0), offsetIn(1)}};
+    });
   }
 };
 

@@ -14,19 +14,27 @@ inline constexpr int channelCount = 5;
 /// A cell of the maps stands for this many pixels each way.
 inline constexpr int cellSide = 16;
 
+/// What the model keeps of the frame before.
+struct Past {
+  /// Null at the start of a clip. The caller sets it, to a frame like the others, and keeps that alive.
+  const void* pixels = nullptr;
+  Buffer<float> memory;
+  std::array<float*, 9> intensities{};
+};
+
 /// Itti and Koch's model, from frames to maps of (width / 16) x (height / 16).
 struct IttiModel {
   Frames frames;
-  /// Whether the frames follow each other in time, which gives flicker and motion. The first has neither.
-  bool isClip;
-  /// The first frame only serves as the one before the second, and gets no map.
-  bool skipsFirst;
+  /// For a clip, which has flicker and motion from its second frame on; null for stills.
+  Past* past;
   Preset preset;
   Normalisation normalisation;
   int rounds;
   std::array<float, channelCount> weights;
-  /// Any of these may be null.
+  /// The sum of the channels is clamped to this.
+  float highest;
   float* map;
+  /// Any of these may be null.
   std::array<float*, channelCount> conspicuities;
 
   void operator()(CpuExecutor& executor) const;

@@ -2,125 +2,122 @@
 
 // Stretching, and the two operators by which maps with few strong peaks come to count for more than those with many.
 
-#include <limits>
-
+#include "kernels/image/binomial.h"
 #include "kernels/image/separable.h"
 
 namespace voxloom::saliency {
 inline namespace VOXLOOM_BACKEND {
 
+using image::Plane;
 using image::Planes;
 using image::Workspace;
 
-/// Each plane is ([value]+ - offset) * gain. Applying that is left to whatever reads it next.
-struct Scaled {
-  Planes planes;
-  /// Two for each plane.
-  float* offsetsAndGains;
+/// A crew takes a whole map.
+inline constexpr int mapThreads = 1024;
+
+/// From 0 to `top`; with a top of 0, unchanged. A map without a range becomes 0.
+struct Stretch {
+  float offset;
+  float gain;
+
+  VOXLOOM_KERNEL Stretch(Range range, float top) : offset(top > 0 ? range.lowest : 0) {
+    const float span = range.highest - range.lowest;
+    const float wanted = top > 0 ? top / span : 1;
+    gain = span > 1e-6F ? wanted : 0;
+  }
 
   template <class V>
-  [[nodiscard]] VOXLOOM_KERNEL V at(Index plane, int y, int x) const {
-    const V value = lanes::max(lanes::load<V>(planes.row(plane, y) + x), 0.F);
-    return (value - offsetsAndGains[2 * plane]) * offsetsAndGains[2 * plane + 1];
+  VOXLOOM_KERNEL V operator()(V value) const {
+    return (value - offset) * gain;
   }
 };
 
-namespace detail {
-
-/// A plane's statistics are gathered down each column, then along the row of those. The order is the same on any
-/// device, and so are the bits. The two results for a column lie in two rows.
-struct ColumnRanges {
-  Planes maps;
-  Planes columns;
-
-  template <class V>
-  VOXLOOM_KERNEL void at(Index plane, Index x) const {
-    V lowest(std::numeric_limits<float>::max());
-    V highest(0);
-    VOXLOOM_UNROLL_NINE
-    for (int y = 0; y < maps.height; ++y) {
-      const V value = lanes::load<V>(maps.row(plane, y) + x);
-      lowest = lanes::min(lowest, value);
-      highest = lanes::max(highest, value);
-    }
-    lanes::store<V>(columns.row(plane, 0) + x, lanes::max(lowest, 0.F));
-    lanes::store<V>(columns.row(plane, 1) + x, highest);
-  }
-};
-
-struct FoldRanges {
-  Planes columns;
+struct StretchMaps {
+  Planes input;
+  Planes output;
   float top;
-  float* offsetsAndGains;
+  /// May be null.
   float* maxima;
 
-  VOXLOOM_KERNEL void operator()(Index plane) const {
-    float lowest = columns.row(plane, 0)[0];
-    float highest = 0;
-    VOXLOOM_UNROLL_NINE
-    for (int x = 0; x < columns.width; ++x) {
-      lowest = lanes::min(lowest, columns.row(plane, 0)[x]);
-      highest = lanes::max(highest, columns.row(plane, 1)[x]);
-    }
-    const float gain = top > 0 ? top / (highest - lowest) : 1;
-    offsetsAndGains[2 * plane] = top > 0 ? lowest : 0;
-    offsetsAndGains[2 * plane + 1] = highest - lowest > 1e-6F ? gain : 0;
-    if (maxima != nullptr) {
-      maxima[plane] = (highest - offsetsAndGains[2 * plane]) * offsetsAndGains[2 * plane + 1];
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int plane) const {
+    const Plane map(input, plane);
+
+    const Range range = crew.range(input.height, input.width, map);
+    const Stretch stretch(range, top);
+    crew.each(input.height, input.width,
+              [&](auto lanes, int y, int x) { Plane(output, plane).store(y, x, stretch(map(lanes, y, x))); });
+    if (maxima != nullptr && crew.leads()) {
+      maxima[plane] = stretch(range.highest);
     }
   }
 };
 
-struct ColumnPeaks {
-  Scaled maps;
-  Planes columns;
-  float top;
+/// The square of the maximum's lead over the mean peak. The outer cells are never peaks.
+template <class Crew>
+VOXLOOM_KERNEL float maxnormWeight(const Crew& crew, Plane map, int width, int height, Stretch stretch, float top) {
+  // Peaks span one decade, so their sum is exact in double, and the same on any device.
+  const auto [count, sum] = crew.template sums<2>(height - 2, width - 2, [&]<class V>(V lanes, int row, int column) {
+    const auto at = [&](int y, int x) { return map(lanes, row + y, column + x); };
+    const V here = stretch(at(1, 1));
+    const V around = stretch(lanes::max(lanes::max(at(0, 1), at(2, 1)), lanes::max(at(1, 0), at(1, 2))));
+    const auto isPeak = here >= lanes::max(around, top / 10);
+    return std::array{lanes::select(isPeak, V(1), 0.F), lanes::select(isPeak, here, 0.F)};
+  });
+  const float lead = count > 1 ? top - static_cast<float>(sum / count) : top;
+  return count > 0 ? lead * lead : 1;
+}
 
-  /// For the column after `left`: the outer cells are never peaks.
-  template <class V>
-  VOXLOOM_KERNEL void at(Index plane, Index left) const {
-    const int x = static_cast<int>(left) + 1;
-    V count(0);
-    V sum(0);
-    V above = maps.at<V>(plane, 0, x);
-    V here = maps.at<V>(plane, lanes::min(1, maps.planes.height - 1), x);
-    VOXLOOM_UNROLL_NINE
-    for (int y = 1; y + 1 < maps.planes.height; ++y) {
-      const V below = maps.at<V>(plane, y + 1, x);
-      const V beside = lanes::max(maps.at<V>(plane, y, x - 1), maps.at<V>(plane, y, x + 1));
-      const auto isPeak = here >= lanes::max(lanes::max(above, below), lanes::max(beside, top / 10));
-      count += lanes::select(isPeak, V(1), 0.F);
-      sum += lanes::select(isPeak, here, 0.F);
-      above = here;
-      here = below;
+/// Makes each stack of the output as a weighted sum of stacks of the input, and may go on to normalise it by maxnorm.
+struct Sums {
+  static constexpr int mostTerms = 6;
+
+  struct Sum {
+    int first;
+    int terms;
+    int stride = 1;
+    /// What to normalise to; below 0 it stays as it is.
+    float top = -1;
+  };
+
+  Planes input;
+  Planes output;
+  int planesPerStack;
+  std::array<Sum, 12> sums;
+  std::array<float, mostTerms> weights{1, 1, 1, 1, 1, 1};
+  float highest = std::numeric_limits<float>::max();
+  bool byMaxnorm = false;
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int plane) const {
+    const Sum sum = sums[plane / planesPerStack];
+    const float* first = input.row(sum.first * planesPerStack + plane % planesPerStack, 0);
+    const Index stride = input.cells() * sum.stride * planesPerStack;
+    const Plane map(output, plane);
+    const auto cells = static_cast<int>(output.cells());
+    const Range range = crew.range(OneRow(), cells, [&]<class V>(V, int /*row*/, int cell) {
+      V total(0);
+      VOXLOOM_UNROLL_ALL
+      for (int term = 0; term < mostTerms; ++term) {
+        total =
+            term < sum.terms ? lanes::fma(lanes::load<V>(first + term * stride + cell), weights[term], total) : total;
+      }
+      map.store(0, cell, lanes::min(total, highest));
+      return total;
+    });
+    if (byMaxnorm && sum.top >= 0) {
+      Stretch stretch(range, sum.top);
+      stretch.gain *= maxnormWeight(crew, map, output.width, output.height, stretch, sum.top);
+      crew.each(OneRow(), cells,
+                [&](auto lanes, int y, int cell) { map.store(y, cell, stretch(map(lanes, y, cell))); });
     }
-    lanes::store<V>(columns.row(plane, 0) + x, count);
-    lanes::store<V>(columns.row(plane, 1) + x, sum);
-  }
-};
-
-struct FoldPeaks {
-  Planes columns;
-  float top;
-  float* offsetsAndGains;
-
-  VOXLOOM_KERNEL void operator()(Index plane) const {
-    float count = 0;
-    float sum = 0;
-    VOXLOOM_UNROLL_NINE
-    for (int x = 1; x + 1 < columns.width; ++x) {
-      count += columns.row(plane, 0)[x];
-      sum += columns.row(plane, 1)[x];
-    }
-    const float lead = count > 1 ? top - sum / count : top;
-    offsetsAndGains[2 * plane + 1] *= count > 0 ? lead * lead : 1;
   }
 };
 
 struct Compete {
   image::Stored maps;
-  image::Across<image::SampledGaussian> excited;
-  image::Across<image::SampledGaussian> inhibited;
+  image::Across excited;
+  image::Across inhibited;
   const float* maxima;
 
   template <class V>
@@ -130,49 +127,22 @@ struct Compete {
   }
 };
 
-}  // namespace detail
-
-/// From 0 to `top`; with a top of 0, only rectified. A plane without a range becomes 0.
-inline Scaled stretched(Workspace& space, const Planes& maps, float top, float* maxima = nullptr) {
-  const Planes columns = space.planes(maps.width, 2, maps.count);
-  const Scaled result{maps, space.allocate<float>(2 * maps.count)};
-  forEachInRows<float>(space.executor(), maps.count, maps.width, detail::ColumnRanges{maps, columns});
-  forEach(space.executor(), maps.count, detail::FoldRanges{columns, top, result.offsetsAndGains, maxima}, 64);
-  return result;
-}
-
-/// Weights each plane by the square of its maximum's lead over its mean peak.
-inline Scaled maxnorm(Workspace& space, const Planes& maps, float top) {
-  const Scaled result = stretched(space, maps, top);
-  const Planes columns = space.planes(maps.width, 2, maps.count);
-  forEachInRows<float>(space.executor(), maps.count, maps.width - 2, detail::ColumnPeaks{result, columns, top});
-  forEach(space.executor(), maps.count, detail::FoldPeaks{columns, top, result.offsetsAndGains}, 64);
-  return result;
-}
-
-/// Rounds of narrow excitation and broad inhibition.
-inline Planes compete(Workspace& space, const Planes& maps, float top, int rounds) {
-  const auto gaussian = [&](double share, double gain) {
+/// Rounds of narrow excitation and broad inhibition, in place.
+inline void compete(Backend& executor, const Planes& maps, float top, int rounds) {
+  Workspace space(executor);
+  const auto blur = [&](double share, double area) {
     const double sigma = share * std::max(maps.width, maps.height);
     const auto radius = static_cast<int>(sigma * std::sqrt(2 * std::log(100.0)));
     const int limit = std::min(maps.width, maps.height) / 2 - 1;
-    return image::SampledGaussian(space, sigma, limit > 0 ? std::min(radius, limit) : radius, gain);
+    return image::Blur(space, maps, sigma, limit > 0 ? std::min(radius, limit) : radius, area);
   };
-  const image::SampledGaussian excitation = gaussian(0.02, 0.5);
-  const image::SampledGaussian inhibition = gaussian(0.25, 1.5);
-  const auto fresh = [&] { return space.planes(maps.width, maps.height, maps.count); };
+  const image::Blur excite = blur(0.02, 0.5);
+  const image::Blur inhibit = blur(0.25, 1.5);
   auto* maxima = space.allocate<float>(maps.count);
-  Planes current = fill(space, fresh(), stretched(space, maps, top, maxima));
   for (int round = 0; round < rounds; ++round) {
-    if (round > 0) {
-      stretched(space, current, 0, maxima);
-    }
-    const image::Stored source{current};
-    current = fill(space, fresh(),
-                   detail::Compete{source, filtered(space, maps, source, excitation),
-                                   filtered(space, maps, source, inhibition), maxima});
+    forEachCrew<mapThreads>(executor, maps.count, 0, StretchMaps{maps, maps, round == 0 ? top : 0, maxima});
+    fill(space, maps, Compete{{maps}, excite(space, maps), inhibit(space, maps), maxima});
   }
-  return current;
 }
 
 }  // namespace VOXLOOM_BACKEND

@@ -28,11 +28,23 @@ std::vector<Benchmark> benchmarks() {
                      .filter = "saliency.itti",
                      .parameters = parameters,
                      .outputs = {"raw-map"},
-                     .inputs = inputs};
+                     .inputs = inputs,
+                     .againstOneLane = parameters.empty()};
   };
-  return {itti("still", framesOf(640, 480, 1)), itti("odd still", framesOf(1013, 767, 1)),
+  const auto map = [](const std::string& filter, const std::string& which, const auto& inputs) {
+    return Benchmark{.name = filter + " " + which, .filter = filter, .outputs = {"map"}, .inputs = inputs};
+  };
+  return {map("saliency.gaze", "still", framesOf(800, 600, 1)),
+          map("saliency.gaze", "odd still", framesOf(3001, 4013, 1)),
+          map("saliency.gaze", "batch", framesOf(800, 600, 64)),
+          map("saliency.spectral", "still", framesOf(800, 600, 1)),
+          itti("still", framesOf(640, 480, 1)),
+          itti("odd still", framesOf(1013, 767, 1)),
           itti("fancy still", framesOf(640, 480, 1), {{"normalisation", "fancy"}}),
-          itti("1080p clip", framesOf(1920, 1080, 32)), itti("4K clip", framesOf(3840, 2160, 8))};
+          itti("gpu preset still", framesOf(640, 480, 1), {{"preset", "gpu"}}),
+          itti("1080p still", framesOf(1920, 1080, 1)),
+          itti("1080p clip", framesOf(1920, 1080, 32)),
+          itti("4K clip", framesOf(3840, 2160, 8))};
 }
 
 }  // namespace voxloom::saliency

@@ -5,6 +5,9 @@
 namespace voxloom::saliency {
 
 FilterSpec declareItti();
+FilterSpec declareGaze();
+FilterSpec declareSpectral();
+FilterSpec declareOverlay();
 FilterSpec declareScore();
 FilterSpec declareDensity();
 

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
+#include "kernels/core/cpu_executor.h"
 
 namespace voxloom::saliency {
 namespace {
@@ -23,7 +24,6 @@ std::array<double, 2> rangeOf(Executor& executor, const Image& image) {
 }  // namespace
 
 Pictures::Pictures(Call& call, Index shortestSide) : pixels_(call.inputs().image("image")) {
-  constexpr Index longestSide = 1 << 16;
   Executor& executor = call.executor();
   if (hasColoursAsVolumes(pixels_.info())) {
     pixels_ = volumesAsComponents(executor, pixels_);
@@ -48,6 +48,13 @@ Pictures::Pictures(Call& call, Index shortestSide) : pixels_(call.inputs().image
              .offset = static_cast<float>(black)};
 }
 
+bool Pictures::isLike(const Pictures& other) const {
+  const auto layoutOf = [](const Frames& frames) {
+    return std::tuple(frames.pixels.type, frames.width, frames.height, frames.components);
+  };
+  return layoutOf(frames_) == layoutOf(other.frames_);
+}
+
 Frames Pictures::part(Index first, Index many) const {
   Frames frames = frames_;
   frames.count = many;
@@ -60,6 +67,13 @@ Frames Pictures::part(Index first, Index many) const {
 ImageInfo mapOf(const ImageInfo& pictures) {
   return pictures.map(PixelType::Float32, hasColoursAsVolumes(pictures) ? 1 : pictures.volumes())
       .shownAs(Display::Heat, {{0, 1}});
+}
+
+Example examplePictures(const Vector3<Index>& size) {
+  CpuExecutor cpu;
+  return {.inputs = {
+              {"image", share(noiseImage(
+                            cpu, {.components = 3, .axes = 3, .size = {7 * size[0], 9 * size[1], size[2], 1}}, 1))}}};
 }
 
 }  // namespace voxloom::saliency

@@ -7,6 +7,8 @@
 
 namespace voxloom::saliency {
 
+inline constexpr Index longestSide = 1 << 16;
+
 /// The input "image" as the kernels take it. Slices and volumes are frames.
 class Pictures {
  public:
@@ -14,6 +16,8 @@ class Pictures {
   Pictures(Call& call, Index shortestSide);
 
   [[nodiscard]] Index count() const { return frames_.count; }
+  /// Whether one can follow the other in a clip.
+  [[nodiscard]] bool isLike(const Pictures& other) const;
   [[nodiscard]] Frames part(Index first, Index many) const;
 
  private:
@@ -23,5 +27,8 @@ class Pictures {
 
 /// One float for each pixel of each frame, from 0 to 1.
 ImageInfo mapOf(const ImageInfo& pictures);
+
+/// Colour noise, larger than the contract test asks for, since the models need some room.
+Example examplePictures(const Vector3<Index>& size);
 
 }  // namespace voxloom::saliency

@@ -83,16 +83,41 @@ class Network {
   int steps_ = 0;
 };
 
+/// The highest cell, after those within a square around each earlier one have been blanked.
+class Peaks {
+ public:
+  Peaks(std::span<const float> map, Index width) : map_(map.begin(), map.end()), width_(width) {}
+
+  Index nextWinner() {
+    constexpr Index reach = 72 / 2 / cellSide;
+    const Index winner = std::ranges::max_element(map_) - map_.begin();
+    if (map_[winner] <= 0) {
+      return -1;
+    }
+    for (Index cell = 0; cell < std::ssize(map_); ++cell) {
+      const Index apart =
+          std::max(std::abs(cell % width_ - winner % width_), std::abs(cell / width_ - winner / width_));
+      map_[cell] = apart <= reach ? 0 : map_[cell];
+    }
+    return winner;
+  }
+
+  [[nodiscard]] double milliseconds() const { return std::nan(""); }
+
+ private:
+  std::vector<float> map_;
+  Index width_;
+};
+
 }  // namespace
 
-Table scanPaths(const Call& call, const Image& rawMaps, const ImageInfo& pictures, int fixations) {
+Table scanPaths(const Call& call, const Image& rawMaps, const ImageInfo& pictures, Scan scan, int fixations) {
   const Index width = rawMaps.info().size[0];
   const Index cells = width * rawMaps.info().size[1];
   const double focusRadius = static_cast<double>(std::min(pictures.size[0], pictures.size[1])) / 12 / cellSide;
   const std::span<const float> maps = rawMaps.readOnHost<float>();
   std::array<Table::Numbers, 5> columns;
-  for (Index frame = 0; frame * cells < std::ssize(maps); ++frame) {
-    Network network(maps.subspan(frame * cells, cells), width, focusRadius);
+  const auto follow = [&](Index frame, auto network) {
     for (Index order = 1; order <= fixations; ++order) {
       const Index winner = network.nextWinner();
       if (winner < 0) {
@@ -105,6 +130,10 @@ Table scanPaths(const Call& call, const Image& rawMaps, const ImageInfo& picture
       columns[4].push_back(network.milliseconds());
       call.progress(1);
     }
+  };
+  for (Index frame = 0; frame * cells < std::ssize(maps); ++frame) {
+    const std::span map = maps.subspan(frame * cells, cells);
+    scan == Scan::Peaks ? follow(frame, Peaks(map, width)) : follow(frame, Network(map, width, focusRadius));
   }
   return Table(
       {{"object", columns[0]}, {"order", columns[1]}, {"x", columns[2]}, {"y", columns[3]}, {"time_ms", columns[4]}},

@@ -21,7 +21,6 @@ struct Size {
 };
 
 Size sizeOf(const Ports& inputs, const std::string& port) {
-  constexpr Index longestSide = 1 << 16;
   const ImageInfo info = mapOf(inputs.info(port));
   if (info.values() != info.size[0] * info.size[1] || std::max(info.size[0], info.size[1]) > longestSide) {
     throw Error(std::format("'{}' is {}, but must be one picture of at most {} pixels a side", port, info.sizeText(),
@@ -142,7 +141,8 @@ FilterSpec declareScore() {
               .help = "For shuffled AUC, the fixations on other pictures: columns x, y, and each one's picture's width "
                       "and height",
               .type = std::string(Table::typeName),
-              .optional = true})
+              .optional = true,
+              .ofOtherItems = true})
       .output({.name = "scores", .help = "One row", .type = std::string(Table::typeName)})
       .example([](const Vector3<Index>& size) {
         Example example = fewFixations(size, "map");
