@@ -32,4 +32,15 @@ struct ApplyMask {
   void operator()(CudaExecutor& executor) const;
 };
 
+/// Copies the pixels of `upper` whose components sum to more than zero onto `lower`, of the same type and size.
+struct Overlay {
+  AnyPixels upper;
+  void* lower;
+  Index components;
+  Index pixels;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
 }  // namespace voxloom::image

@@ -1,7 +1,3 @@
-#include <cmath>
-#include <format>
-#include <limits>
-
 #include "kernels/image/masks.h"
 #include "plugins/image/toolbox.h"
 
@@ -12,24 +8,9 @@ struct Params {
   double outside = 0;
 };
 
-bool holds(PixelType type, double value) {
-  return withPixelType(type, [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (std::is_integral_v<T>) {
-      return value == std::round(value) && value >= static_cast<double>(Limits::lowest()) &&
-             value < std::ldexp(1.0, Limits::digits);
-    } else {
-      return std::abs(value) <= Limits::max();
-    }
-  });
-}
-
 void run(Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("input");
-  if (!holds(info.type, params.outside)) {
-    throw UsageError(
-        std::format("'outside' is {}, which the input's type, {}, cannot hold", params.outside, nameOf(info.type)));
-  }
+  requireHolds(info.type, "outside", params.outside);
   call.executor().run(ApplyMask{.input = call.read("input"),
                                 .mask = call.read<std::uint8_t>("mask"),
                                 .output = call.allocate("output").write(call.executor()),
@@ -44,7 +25,7 @@ void run(Call& call, const Params& params) {
 FilterSpec declareMask() {
   return Filter<Params>("image.mask", "Apply a mask")
       .help("Keeps every component and volume of the voxels in which the mask is above zero, and replaces the rest.")
-      .input({.name = "input", .help = "Any image"})
+      .input(anyImage())
       .input({.name = "mask", .help = "An image on the same grid", .isMask = true})
       .output({.name = "output", .help = "The masked image, of the input's type"}, like("input"))
       .parameter(&Params::outside, "outside", "The value given to the voxels outside the mask")

@@ -1,4 +1,3 @@
-#include <format>
 #include <limits>
 
 #include "kernels/image/masks.h"
@@ -20,9 +19,7 @@ void run(Call& call, const Params& params) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const double lower = params.lower.value_or(-infinity);
   const double upper = params.upper.value_or(infinity);
-  if (lower > upper) {
-    throw UsageError(std::format("'lower' is {}, but must not be above 'upper', {}", lower, upper));
-  }
+  requireOrdered(lower, upper);
   call.executor().run(Threshold{.input = call.read("input"),
                                 .output = call.write<std::uint8_t>("output"),
                                 .count = call.inputs().info("input").values(),
@@ -37,12 +34,12 @@ FilterSpec declareThreshold() {
       .help(
           "Marks the values from lower to upper, both included. A bound that is not set does not limit. NaN is never "
           "marked.")
-      .input({.name = "input", .help = "Any image"})
+      .input(anyImage())
       .output({.name = "output", .help = "A mask: 255 where marked, else 0"}, shape)
       .parameter(&Params::lower, "lower", "The smallest value marked", {.valueOf = "input"})
       .parameter(&Params::upper, "upper", "The largest value marked", {.valueOf = "input"})
       .pointwise()
-      .example([](const Vector3<Index>& /*size*/) { return Example{.parameters = {{"lower", 0.25}, {"upper", 0.75}}}; })
+      .example(exampleWith({{"lower", 0.25}, {"upper", 0.75}}))
       .run(run);
 }
 

@@ -27,6 +27,11 @@ double millisecondsOf(Filter& filter, const Volume* input) {
   return best;
 }
 
+inline void report(const char* name, double ours, double theirs) {
+  std::cout << std::format("{:<32}{:>9.1f} ms   ITK {:>8.1f} ms {:>7.1f}x\n", name, ours, theirs, theirs / ours)
+            << std::flush;
+}
+
 template <class Stock>
 void compare(const char* name, Stock& stock, const char* id, const Parameters& parameters, const Volume* input) {
   const auto filter = ItkFilter<Volume, typename Stock::OutputImageType>::New(id);
@@ -34,10 +39,7 @@ void compare(const char* name, Stock& stock, const char* id, const Parameters& p
   for (const auto& [parameter, value] : parameters) {
     filter->SetParameter(parameter, value);
   }
-  const double ours = millisecondsOf(*filter, input);
-  const double theirs = millisecondsOf(stock, input);
-  std::cout << std::format("{:<32}{:>9.1f} ms   ITK {:>8.1f} ms {:>7.1f}x\n", name, ours, theirs, theirs / ours)
-            << std::flush;
+  report(name, millisecondsOf(*filter, input), millisecondsOf(stock, input));
 }
 
 void compareToolbox(const Volume* input);
