@@ -3,6 +3,7 @@
 #include <format>
 #include <limits>
 
+#include "kernels/image/features.h"
 #include "plugins/image/blocks.h"
 #include "plugins/image/toolbox.h"
 
@@ -17,6 +18,9 @@ struct Params {
   bool squared = false;
   Mosaic mosaic = Mosaic::Gbrg;
   std::optional<double> white;
+  double threshold = 25.5;
+  double lower = 0;
+  double upper = 255;
 };
 
 constexpr std::array colours{"red", "green", "blue"};
@@ -87,6 +91,41 @@ FilterSpec declareLuminance() {
       .run([](Call& call, const Params& params) {
         const Image input = withThreeComponents(call.executor(), inCommonType(call, "input"));
         call.executor().run(Luminance{pixelsOf(call, input), params.weights});
+      });
+}
+
+FilterSpec declareOpponents() {
+  const auto shape = [](const Ports& inputs, const Params& params) {
+    return computedFrom(planeOfRgb(inputs, params)).shownAs(Display::Diverging);
+  };
+  const Limits bounds{.minimum = -1e12, .maximum = 1e12, .usual = {{0, 255}}};
+  return Filter<Params>("image.opponents", "Colour opponents")
+      .help(
+          "Scales each pixel to the same brightness, and compares its red with its green, and its blue with its "
+          "yellow.")
+      .input(colourImage())
+      .output({.name = "red-green", .help = "Positive for red, in floats"}, shape)
+      .output({.name = "blue-yellow", .help = "Positive for blue, in floats"}, shape)
+      .parameter(&Params::threshold, "threshold", "Pixels whose mean is below this have no hue, and give 'lower'",
+                 {.minimum = 1e-12, .maximum = 1e12, .valueOf = "input"})
+      .parameter(&Params::lower, "lower", "The least of each of the four hues", bounds)
+      .parameter(&Params::upper, "upper", "The most of each; a pixel's colours are scaled to sum to upper - lower",
+                 bounds)
+      .pointwise()
+      .example([](const Vector3<Index>& size) {
+        return Example{.inputs = {{"input", exampleNoise(size, 3)}}, .parameters = {{"threshold", 0.3}}};
+      })
+      .run([](Call& call, const Params& params) {
+        requireOrdered(params.lower, params.upper);
+        Executor& executor = call.executor();
+        const Image input = withThreeComponents(executor, inCommonType(call, "input"));
+        executor.run(Opponents{.input = input.read(executor),
+                               .redGreen = call.allocate("red-green").write(executor),
+                               .blueYellow = call.allocate("blue-yellow").write(executor),
+                               .count = input.info().values() / 3,
+                               .leastBrightness = static_cast<float>(params.threshold),
+                               .lower = static_cast<float>(params.lower),
+                               .upper = static_cast<float>(params.upper)});
       });
 }
 
@@ -205,8 +244,8 @@ FilterSpec declareDebayer() {
 }  // namespace
 
 void addChannelFilters(Plugin& plugin) {
-  for (const auto declare :
-       {declareLuminance, declareVectorLength, declareSplit, declareMerge, declareToRgb, declareDebayer}) {
+  for (const auto declare : {declareLuminance, declareOpponents, declareVectorLength, declareSplit, declareMerge,
+                             declareToRgb, declareDebayer}) {
     plugin.add(declare());
   }
 }

@@ -7,7 +7,7 @@ void addToolbox(Plugin& plugin) {
     plugin.add(declare());
   }
   for (const auto add : {addArithmetic, addValueChanges, addChannelFilters, addRegridding, addDrawing, addConvolutions,
-                         addKernelMakers}) {
+                         addKernelMakers, addPyramidFilters}) {
     add(plugin);
   }
   std::ranges::copy(toolboxBenchmarks(), std::back_inserter(plugin.benchmarks));

@@ -18,6 +18,7 @@ void addRegridding(Plugin& plugin);
 void addDrawing(Plugin& plugin);
 void addConvolutions(Plugin& plugin);
 void addKernelMakers(Plugin& plugin);
+void addPyramidFilters(Plugin& plugin);
 
 std::vector<Benchmark> toolboxBenchmarks();
 

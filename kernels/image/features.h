@@ -1,0 +1,75 @@
+#pragma once
+
+// The steps of early vision, one at a time and in each slice. Unless it says otherwise, a kernel takes a common type
+// and gives its Real.
+
+#include <vector>
+
+#include "kernels/image/layout.h"
+
+namespace voxloom::image {
+
+/// The weights of the low-pass filter with 3, 5 or 9 taps.
+std::vector<double> binomialWeights(int taps);
+
+struct Slices {
+  AnyPixels input;
+  void* output;
+  Layout layout;
+};
+
+/// Low-passes along x and y and keeps the even pixels, in one trip through memory. Only for float32, of one component.
+struct Halve : Slices {
+  int taps;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+struct Attenuate : Slices {
+  int border;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// Multiplies by gain * cos(kx * (x - width / 2) + ky * (y - height / 2)), or by the sine.
+struct Modulate : Slices {
+  std::array<double, 2> radiansPerPixel;
+  double gain;
+  bool sine;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+enum class Contrast : std::uint8_t { Absolute, On, Off };
+
+/// The input is the centre. The surround has its type, and is no larger.
+struct CentreSurround : Slices {
+  static constexpr Index longestSide = 1 << 16;
+
+  const void* surround;
+  Layout coarse;
+  Contrast contrast;
+  int border;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// From pixels of red, green and blue.
+struct Opponents {
+  AnyPixels input;
+  void* redGreen;
+  void* blueYellow;
+  Index count;
+  float leastBrightness;
+  float lower;
+  float upper;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+}  // namespace voxloom::image
