@@ -96,7 +96,7 @@ struct Rescale {
 /// One draw serves four neighbouring values.
 template <class From>
 struct Noisy {
-  using T = Real<From>;
+  using T = ExactReal<From>;
   static constexpr int together = 4;
 
   AddNoise job;
@@ -126,7 +126,7 @@ struct Noisy {
 void CombineImages::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T* values) {
     withConstant<Operator::Maximum>(operation, [&]<class Which>(Which) {
-      using Result = std::conditional_t<picks(Which::value), T, Real<T>>;
+      using Result = std::conditional_t<picks(Which::value), T, ExactReal<T>>;
       forEachValue(executor, count, Combine<Which::value>{}, values, static_cast<const T*>(operand),
                    static_cast<Result*>(output));
     });
@@ -136,7 +136,7 @@ void CombineImages::operator()(Backend& executor) const {
 void CombineWithNumber::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T* values) {
     withConstant<Operator::Maximum>(operation, [&]<class Which>(Which) {
-      forEachValue(executor, count, Combine<Which::value>{}, values, operand, static_cast<Real<T>*>(output));
+      forEachValue(executor, count, Combine<Which::value>{}, values, operand, static_cast<ExactReal<T>*>(output));
     });
   });
 }
@@ -144,7 +144,7 @@ void CombineWithNumber::operator()(Backend& executor) const {
 void ApplyFunction::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T* values) {
     withConstant<Function::Rectify>(function, [&]<class Which>(Which) {
-      forEachValue(executor, count, Apply<Which::value>{}, values, static_cast<Real<T>*>(output));
+      forEachValue(executor, count, Apply<Which::value>{}, values, static_cast<ExactReal<T>*>(output));
     });
   });
 }
@@ -157,7 +157,7 @@ void Clamp::operator()(Backend& executor) const {
 
 void Stretch::operator()(Backend& executor) const {
   visitCommon(input, [&]<class From>(const From* values) {
-    using T = Real<From>;
+    using T = ExactReal<From>;
     forEachValue(executor, count, Rescale<T>{static_cast<T>(lower), static_cast<T>(upper)}, values, minimum, maximum,
                  static_cast<T*>(output));
   });
@@ -168,7 +168,7 @@ void AddNoise::operator()(Backend& executor) const {
     constexpr int together = Noisy<T>::together;
     forEachValue(executor, count / together, Noisy<T>{*this}, Indices{},
                  static_cast<const std::array<T, together>*>(input.data),
-                 static_cast<std::array<Real<T>, together>*>(output));
+                 static_cast<std::array<ExactReal<T>, together>*>(output));
     forEach(executor, count % together, Noisy<T>{*this});
   });
 }

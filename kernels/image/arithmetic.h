@@ -1,6 +1,6 @@
 #pragma once
 
-// Value by value. Unless it says otherwise, a kernel takes a common type and gives its Real.
+// Value by value. Unless it says otherwise, a kernel takes a common type and gives its ExactReal.
 
 #include "kernels/core/number.h"
 #include "kernels/image/layout.h"

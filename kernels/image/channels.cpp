@@ -30,16 +30,16 @@ struct Length {
   bool squared;
 
   template <class From>
-  [[nodiscard]] VOXLOOM_KERNEL Real<From> of(const From* vector, Index components) const {
-    Real<From> sum = 0;
+  [[nodiscard]] VOXLOOM_KERNEL ExactReal<From> of(const From* vector, Index components) const {
+    ExactReal<From> sum = 0;
     for (Index i = 0; i < components; ++i) {
-      sum = lanes::fma(static_cast<Real<From>>(vector[i]), vector[i], sum);
+      sum = lanes::fma(static_cast<ExactReal<From>>(vector[i]), vector[i], sum);
     }
     return squared ? sum : lanes::sqrt(sum);
   }
 
   template <class From, std::size_t Components>
-  VOXLOOM_KERNEL void operator()(const std::array<From, Components>& vector, Real<From>& result) const {
+  VOXLOOM_KERNEL void operator()(const std::array<From, Components>& vector, ExactReal<From>& result) const {
     result = of(vector.data(), Components);
   }
 };
@@ -48,7 +48,7 @@ template <class From>
 struct AnyLength {
   VectorLength job;
 
-  VOXLOOM_KERNEL void operator()(Index i, Real<From>& result) const {
+  VOXLOOM_KERNEL void operator()(Index i, ExactReal<From>& result) const {
     result = Length{job.squared}.of(static_cast<const From*>(job.input.data) + i * job.components, job.components);
   }
 };
@@ -83,7 +83,7 @@ void withBitsOf(PixelType type, const Use& use) {
 /// The columns from `first` on. Only those near an edge need `Mirrors`.
 template <class From, bool Mirrors>
 struct Demosaic {
-  using T = Real<From>;
+  using T = ExactReal<From>;
 
   Debayer job;
   Index first;
@@ -127,7 +127,7 @@ struct Demosaic {
 void Luminance::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T*) {
     const auto launch = [&](const auto& weigh) {
-      forEachValue(executor, count, weigh, static_cast<const Rgb<T>*>(input.data), static_cast<Real<T>*>(output));
+      forEachValue(executor, count, weigh, static_cast<const Rgb<T>*>(input.data), static_cast<ExactReal<T>*>(output));
     };
     if (weighting == Weighting::Mean) {
       launch(Weigh<Weighting::Mean>{});
@@ -139,7 +139,7 @@ void Luminance::operator()(Backend& executor) const {
 
 void VectorLength::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T*) {
-    auto* lengths = static_cast<Real<T>*>(output);
+    auto* lengths = static_cast<ExactReal<T>*>(output);
     if (components == 2) {
       forEachValue(executor, count, Length{squared}, static_cast<const std::array<T, 2>*>(input.data), lengths);
     } else if (components == 3) {

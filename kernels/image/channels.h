@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels that mix or rearrange a pixel's components. They take a common type, and give its Real.
+// Kernels that mix or rearrange a pixel's components. They take a common type, and give its ExactReal.
 
 #include "kernels/image/layout.h"
 

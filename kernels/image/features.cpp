@@ -50,8 +50,8 @@ struct ByPlace {
     const Index components = job.layout.components;
     const From* from = static_cast<const From*>(job.input.data) + job.layout.startOf(line);
     const auto inRow = rule(line);
-    fill(static_cast<Real<From>*>(job.output) + job.layout.startOf(line), components,
-         [&](Index x) { return inRow(static_cast<Real<From>>(from[x * components]), static_cast<int>(x)); });
+    fill(static_cast<ExactReal<From>*>(job.output) + job.layout.startOf(line), components,
+         [&](Index x) { return inRow(static_cast<ExactReal<From>>(from[x * components]), static_cast<int>(x)); });
   }
 };
 
@@ -100,9 +100,9 @@ struct Compare {
 
   VOXLOOM_KERNEL auto operator()(const std::array<Index, 4>& line) const {
     const From* row = surround + coarse.startOf({line[0], down(static_cast<int>(line[1])), line[2], line[3]});
-    return [this, row, faded = fade(line)](Real<From> centre, int x) {
-      const auto around = static_cast<Real<From>>(row[across(x) * coarse.components]);
-      const Real<From> sign = contrast == Contrast::Off ? -1 : 1;
+    return [this, row, faded = fade(line)](ExactReal<From> centre, int x) {
+      const auto around = static_cast<ExactReal<From>>(row[across(x) * coarse.components]);
+      const ExactReal<From> sign = contrast == Contrast::Off ? -1 : 1;
       return faded(lanes::abs(contrastOf(sign * centre, sign * around, contrast != Contrast::Absolute)), x);
     };
   }
@@ -151,7 +151,7 @@ void Attenuate::operator()(Backend& executor) const {
 
 void Modulate::operator()(Backend& executor) const {
   visitCommon(input, [&]<class From>(const From*) {
-    using T = Real<From>;
+    using T = ExactReal<From>;
     std::vector<typename Carry<T>::Turn> turns;
     for (int axis = 0; axis < 2; ++axis) {
       const Index middle = layout.size[axis] / 2;
@@ -184,7 +184,7 @@ void CentreSurround::operator()(Backend& executor) const {
 void Opponents::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T*) {
     forEachValue(executor, count, Oppose{*this}, static_cast<const std::array<T, 3>*>(input.data),
-                 static_cast<Real<T>*>(redGreen), static_cast<Real<T>*>(blueYellow));
+                 static_cast<ExactReal<T>*>(redGreen), static_cast<ExactReal<T>*>(blueYellow));
   });
 }
 

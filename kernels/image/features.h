@@ -1,7 +1,7 @@
 #pragma once
 
 // The steps of early vision, one at a time and in each slice. Unless it says otherwise, a kernel takes a common type
-// and gives its Real.
+// and gives its ExactReal.
 
 #include <vector>
 

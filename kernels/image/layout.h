@@ -1,11 +1,10 @@
 #pragma once
 
 #include <array>
-#include <type_traits>
 
 #include "kernels/core/executor.h"
-#include "kernels/core/pixel_type.h"
 #include "kernels/core/vector3.h"
+#include "kernels/image/exact_real.h"
 
 namespace voxloom::image {
 
@@ -21,10 +20,6 @@ struct Layout {
     return ((row[3] * size[2] + row[2]) * size[1] + row[1]) * size[0] * components + row[0];
   }
 };
-
-/// The type in which a common type is worked on, and in which results are stored.
-template <class T>
-using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
 
 /// Calls `visit(const T*)` for float32 or float64.
 template <class Visitor>

@@ -15,7 +15,7 @@ struct Span {
 /// With a `Depth`, each window is 2 x 2 x Depth single values, 2 apart along x. Those loops unroll and vectorise.
 template <class From, bool Largest, int Depth>
 struct PoolLine {
-  using T = Real<From>;
+  using T = ExactReal<From>;
   /// Any other window may be the whole image, so its sum is double.
   using Result = std::conditional_t<Largest || (Depth > 0), T, double>;
 
@@ -131,7 +131,7 @@ Between<T> between(Position position, Index length, Index stride) {
 
 template <class From>
 struct InterpolateLine {
-  using T = Real<From>;
+  using T = ExactReal<From>;
 
   Regridding job;
   Vector3<const Between<T>*> axes;
@@ -164,11 +164,11 @@ void Pool::operator()(Backend& executor) const {
 
 void Interpolate::operator()(Backend& executor) const {
   visitCommon(input, [&]<class From>(const From*) {
-    std::vector<Between<Real<From>>> table;
+    std::vector<Between<ExactReal<From>>> table;
     Index stride = from.components;
     for (int axis = 0; axis < 3; ++axis) {
       for (const Position position : positions[axis]) {
-        table.push_back(between<Real<From>>(position, from.size[axis], stride));
+        table.push_back(between<ExactReal<From>>(position, from.size[axis], stride));
       }
       stride *= from.size[axis];
     }

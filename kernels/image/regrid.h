@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels whose output has a grid of its own. They take a common type, and give its Real.
+// Kernels whose output has a grid of its own. They take a common type, and give its ExactReal.
 
 #include <vector>
 

@@ -16,7 +16,7 @@ void checkOperand(const Ports& inputs, const Params& params) {
     throw UsageError("give either an image as 'operand' or a number as 'value'");
   }
   if (params.value) {
-    requireHolds(realTypeFor(inputs.info("input").type), "value", *params.value);
+    requireHolds(exactRealOf(inputs.info("input").type), "value", *params.value);
     return;
   }
   const ImageInfo& input = inputs.info("input");

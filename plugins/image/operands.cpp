@@ -1,38 +1,17 @@
 #include "plugins/image/operands.h"
 
-#include <cmath>
 #include <format>
-#include <limits>
 
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom::image {
-namespace {
-
-bool holds(PixelType type, double value) {
-  return withPixelType(type, [&]<class T>(T) {
-    using Limits = std::numeric_limits<T>;
-    if constexpr (std::is_integral_v<T>) {
-      return value == std::round(value) && value >= static_cast<double>(Limits::lowest()) &&
-             value < std::ldexp(1.0, Limits::digits);
-    } else {
-      return std::abs(value) <= Limits::max();
-    }
-  });
-}
-
-}  // namespace
-
-PixelType realTypeFor(PixelType type) {
-  return sizeOf(type) <= 2 || type == PixelType::Float32 ? PixelType::Float32 : PixelType::Float64;
-}
 
 PixelType typeForBoth(PixelType first, PixelType second) {
-  return first == second ? first : std::max(realTypeFor(first), realTypeFor(second));
+  return first == second ? first : std::max(exactRealOf(first), exactRealOf(second));
 }
 
 PixelType commonTypeFor(PixelType type) {
-  return type == PixelType::UInt8 || type == PixelType::UInt16 ? type : realTypeFor(type);
+  return type == PixelType::UInt8 || type == PixelType::UInt16 ? type : exactRealOf(type);
 }
 
 void requireFitsDouble(Executor& executor, const Image& image, std::string_view port) {
@@ -45,13 +24,6 @@ void requireFitsDouble(Executor& executor, const Image& image, std::string_view 
         "'{}' has whole numbers of about {:.3g}, and this filter cannot tell them apart beyond 2^53. If that does not "
         "matter, make them float64 with image.cast",
         port, largest));
-  }
-}
-
-void requireHolds(PixelType type, std::string_view parameter, double value) {
-  if (!holds(type, value)) {
-    throw UsageError(std::format("'{}' is {}, which the input's type, {}, cannot hold. Change the type with image.cast",
-                                 parameter, value, nameOf(type)));
   }
 }
 
@@ -91,7 +63,7 @@ Image inCommonType(const Call& call, std::string_view port) {
 }
 
 Image inRealType(const Call& call, std::string_view port) {
-  return inType(call, port, realTypeFor(call.inputs().info(port).type));
+  return inType(call, port, exactRealOf(call.inputs().info(port).type));
 }
 
 const double* readScalar(const Call& call, std::string_view port) {
@@ -103,16 +75,12 @@ const double* readScalar(const Call& call, std::string_view port) {
 }
 
 ImageInfo computedFrom(const ImageInfo& input) {
-  return input.withType(realTypeFor(input.type))
-      .shownAs(input.display == Display::Colour ? Display::Colour : Display::Intensity);
-}
-
-ImageInfo blendedFrom(const ImageInfo& input) {
-  ImageInfo output = computedFrom(input);
-  // A photograph that is saved again keeps its brightness.
-  output.range = input.type == PixelType::UInt8 ? input.range.value_or(std::array{0.0, 255.0}) : input.range;
+  ImageInfo output = blendedFrom(input);
+  output.range.reset();
   return output;
 }
+
+ImageInfo blendedFrom(const ImageInfo& input) { return blendOf(input, exactRealOf(input.type)); }
 
 ImageInfo regridded(const ImageInfo& input, const Vector3<Index>& size, const Vector3<double>& first,
                     const Vector3<double>& step) {
@@ -123,14 +91,12 @@ ImageInfo regridded(const ImageInfo& input, const Vector3<Index>& size, const Ve
                                  size[1], size[2]));
   }
   ImageInfo output = input.withRegion({.size = size});
-  Vector3<double> moved{};
+  Vector3<double> corner{};
   for (int axis = 0; axis < 3; ++axis) {
-    moved[axis] = input.geometry.spacing[axis] * (static_cast<double>(input.start[axis]) + first[axis]);
+    corner[axis] = static_cast<double>(input.start[axis]) + first[axis];
     output.geometry.spacing[axis] *= step[axis];
   }
-  for (int axis = 0; axis < 3; ++axis) {
-    output.geometry.origin[axis] += dot(input.geometry.direction[axis], moved);
-  }
+  output.geometry.origin = worldAt(input.geometry, corner);
   output.axes = std::max(output.axes, size[2] > 1 ? 3 : 2);
   return output;
 }
@@ -143,13 +109,6 @@ ImageInfo decimatedBy(const ImageInfo& input, const Vector3<Index>& step) {
     stretch[axis] = input.size[axis] > 1 ? static_cast<double>(step[axis]) : 1;
   }
   return regridded(input, size, {}, stretch);
-}
-
-Vector3<double> forEachAxis(const std::vector<double>& numbers, const ImageInfo& info, double neutral) {
-  if (numbers.size() == 1) {
-    return {numbers[0], numbers[0], info.size[2] > 1 ? numbers[0] : neutral};
-  }
-  return {numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : neutral};
 }
 
 std::function<Example(const Vector3<Index>&)> exampleWith(const Parameters& parameters) {

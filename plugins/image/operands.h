@@ -5,20 +5,17 @@
 #include "framework/data/image_ops.h"
 #include "kernels/image/layout.h"
 #include "plugins/image/filters.h"
+#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 
 inline InputPort anyImage() { return {.name = "input", .help = "Any image"}; }
 
-/// float32 if it holds every value of the type, else float64.
-PixelType realTypeFor(PixelType type);
 /// The type itself if the two are the same, else a float type that holds both.
 PixelType typeForBoth(PixelType first, PixelType second);
 
 /// Throws if an image has whole numbers that float64 would round.
 void requireFitsDouble(Executor& executor, const Image& image, std::string_view port);
-/// Throws unless the type can hold the parameter's value.
-void requireHolds(PixelType type, std::string_view parameter, double value);
 void requireSameGrid(const Ports& inputs, std::string_view port, std::string_view reference);
 /// Throws unless the port's image has one component or those of the port "input", and volumes likewise.
 void requireRepeatsOver(const Ports& inputs, std::string_view port);
@@ -34,7 +31,7 @@ Image inRealType(const Call& call, std::string_view port);
 /// A port's image of one value, on the run's device. The port converts it to float64.
 const double* readScalar(const Call& call, std::string_view port);
 
-/// New values in the Real type, on the same grid.
+/// New values in floats, on the same grid.
 ImageInfo computedFrom(const ImageInfo& input);
 /// The same, for values on the input's own scale, such as averages.
 ImageInfo blendedFrom(const ImageInfo& input);
@@ -46,9 +43,6 @@ ImageInfo regridded(const ImageInfo& input, const Vector3<Index>& size, const Ve
 ImageInfo decimatedBy(const ImageInfo& input, const Vector3<Index>& step);
 
 inline Layout layoutOf(const ImageInfo& info) { return {.components = info.components, .size = info.size}; }
-
-/// One number stands for every axis that the image has; an axis that is left out gets `neutral`.
-Vector3<double> forEachAxis(const std::vector<double>& numbers, const ImageInfo& info, double neutral);
 
 /// The shape of an output that is computedFrom or blendedFrom the port "input".
 inline constexpr auto computed = [](const Ports& inputs, const auto& /*params*/) {

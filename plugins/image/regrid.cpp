@@ -29,6 +29,12 @@ Vector3<Index> wholeNumbers(const Vector3<double>& numbers) {
   return {static_cast<Index>(numbers[0]), static_cast<Index>(numbers[1]), static_cast<Index>(numbers[2])};
 }
 
+/// An axis that is not given has 1.
+Vector3<Index> lengthsOf(const ImageInfo& info, const std::vector<double>& given) {
+  const auto [x, y, z] = radiusOf(info, given);
+  return {x, y, std::max(z, 1)};
+}
+
 /// Windows of the input, and the grid of their centres.
 struct Tiling {
   Vector3<Windows> windows{};
@@ -46,7 +52,7 @@ struct Tiling {
 };
 
 Tiling blocksOf(const ImageInfo& input, const Params& params) {
-  const Vector3<Index> factor = wholeNumbers(forEachAxis(params.factor, input, 1));
+  const Vector3<Index> factor = lengthsOf(input, params.factor);
   Tiling tiling;
   for (int axis = 0; axis < 3; ++axis) {
     const bool shares = params.remainder == Remainder::Share;
@@ -58,8 +64,8 @@ Tiling blocksOf(const ImageInfo& input, const Params& params) {
 }
 
 Tiling windowsOf(const ImageInfo& input, const Params& params) {
-  const Vector3<Index> step = wholeNumbers(forEachAxis(params.factor, input, 1));
-  const Vector3<Index> window = wholeNumbers(forEachAxis(params.window, input, 1));
+  const Vector3<Index> step = lengthsOf(input, params.factor);
+  const Vector3<Index> window = lengthsOf(input, params.window);
   Tiling tiling;
   for (int axis = 0; axis < 3; ++axis) {
     tiling.size[axis] = divideUp(input.size[axis], step[axis]);
@@ -73,14 +79,14 @@ template <class Make>
 void regrid(Call& call, const ImageInfo& shape, const Make& make) {
   Executor& executor = call.executor();
   const Image input = inCommonType(call, "input");
-  Image result(shape.withType(realTypeFor(shape.type)));
+  Image result(shape.withType(exactRealOf(shape.type)));
   executor.run(make(Regridding{input.read(executor), layoutOf(input.info()), result.write(executor), layoutOf(shape)}));
   call.setOutput("output", share(converted(executor, result, shape.type)));
 }
 
 ImageInfo decimated(const Ports& inputs, const Params& params) {
   const ImageInfo& input = inputs.info("input");
-  return decimatedBy(input, wholeNumbers(forEachAxis(params.factor, input, 1)));
+  return decimatedBy(input, lengthsOf(input, params.factor));
 }
 
 FilterSpec declareDecimate() {
@@ -94,7 +100,7 @@ FilterSpec declareDecimate() {
       .run([](Call& call, const Params& params) {
         const Image& input = call.inputs().image("input");
         Image output = call.allocate("output");
-        sample(call.executor(), input, wholeNumbers(forEachAxis(params.factor, input.info(), 1)), output);
+        sample(call.executor(), input, lengthsOf(input.info(), params.factor), output);
       });
 }
 
@@ -119,9 +125,10 @@ FilterSpec declareShrink() {
               {"share", "drop"})
       .run([](Call& call, const Params& params) {
         const ImageInfo& input = call.inputs().info("input");
-        const Vector3<double> factor = forEachAxis(params.factor, input, 1);
+        const Vector3<Index> factor = lengthsOf(input, params.factor);
+        const double divisor = static_cast<double>(factor[0] * factor[1]) * static_cast<double>(factor[2]);
         regrid(call, shrunk(call.inputs(), params), [&](const Regridding& job) {
-          return Pool{job, blocksOf(input, params).windows, params.pooling, factor[0] * factor[1] * factor[2]};
+          return Pool{job, blocksOf(input, params).windows, params.pooling, divisor};
         });
       });
 }

@@ -68,8 +68,8 @@ FilterSpec declareClamp() {
 void normalise(Call& call, const Params& params) {
   requireOrdered(params.lower, params.upper);
   const Image input = inCommonType(call, "input");
-  requireHolds(realTypeFor(input.info().type), "lower", params.lower);
-  requireHolds(realTypeFor(input.info().type), "upper", params.upper);
+  requireHolds(exactRealOf(input.info().type), "lower", params.lower);
+  requireHolds(exactRealOf(input.info().type), "upper", params.upper);
   const Values values = valuesOf(call, input);
   const double* minimum = readScalar(call, "minimum");
   const double* maximum = readScalar(call, "maximum");

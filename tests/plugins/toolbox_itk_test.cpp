@@ -12,26 +12,18 @@
 #include <itkStatisticsImageFilter.h>
 
 #include "framework/itk/image_access.h"
+#include "tests/plugins/stock_volumes.h"
 #include "tests/plugins/toolbox.h"
 
 namespace voxloom::test {
 namespace {
 
-using Volume = itk::Image<double, 3>;
-
-Volume::Pointer forItk(const Image& image) {
-  const auto volume = Volume::New();
-  ItkImageAccessTo<Volume>::get().setInformation(*volume, image.info());
-  ItkImageAccessTo<Volume>::get().adopt(*volume, imageOf(image.info(), valuesOf(image)));
-  return volume;
-}
-
 class ToolboxAndItk : public ToolboxTest {
  protected:
-  void expectSame(const Image& ours, itk::ImageToImageFilter<Volume, Volume>& stock) const {
-    stock.SetInput(forItk(input));
+  void expectSame(const Image& ours, itk::ImageToImageFilter<ItkVolume, ItkVolume>& stock) const {
+    stock.SetInput(itkCopyOf(input));
     stock.Update();
-    const Image theirs = ItkImageAccessTo<Volume>::get().borrow(*stock.GetOutput());
+    const Image theirs = ItkImageAccessTo<ItkVolume>::get().borrow(*stock.GetOutput());
     EXPECT_LT(largestDifference(valuesOf(ours), valuesOf(theirs)), 1e-12);
     for (const Vector3<Index>& corner : {Vector3<Index>{0, 0, 0}, {5, 7, 9}}) {
       EXPECT_THAT(ours.info().geometry.worldOf(corner),
@@ -53,54 +45,54 @@ ON_EACH_DEVICE(ToolboxAndItk);
 
 TEST_P(ToolboxAndItk, Convolution) {
   const Image kernel = noise(grid.withRegion({.size = {5, 7, 3}}), 2);
-  const auto stock = itk::ConvolutionImageFilter<Volume>::New();
-  stock->SetKernelImage(forItk(kernel));
+  const auto stock = itk::ConvolutionImageFilter<ItkVolume>::New();
+  stock->SetKernelImage(itkCopyOf(kernel));
   expectSame(apply("convolve", input, {}, {{"kernel", share(kernel)}}), *stock);
-  itk::ConstantBoundaryCondition<Volume> zeros;
+  itk::ConstantBoundaryCondition<ItkVolume> zeros;
   stock->SetBoundaryCondition(&zeros);
   expectSame(apply("convolve", input, {{"border", "zero"}}, {{"kernel", share(kernel)}}), *stock);
 }
 
 TEST_P(ToolboxAndItk, BlockMeans) {
-  const auto stock = itk::BinShrinkImageFilter<Volume, Volume>::New();
+  const auto stock = itk::BinShrinkImageFilter<ItkVolume, ItkVolume>::New();
   stock->SetShrinkFactors(itk::FixedArray<unsigned, 3>({2, 5, 3}));
   expectSame(apply("shrink", input, {{"factor", "2,5,3"}, {"remainder", "drop"}}), *stock);
 }
 
 TEST_P(ToolboxAndItk, RescalingKeepsEachValuesPlaceInTheWorld) {
   const Image ours = apply("rescale", input, {{"size", "100,7,14"}});
-  const auto stock = itk::ResampleImageFilter<Volume, Volume>::New();
-  stock->SetOutputParametersFromImage(forItk(ours));
-  stock->SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<Volume, double>::New());
+  const auto stock = itk::ResampleImageFilter<ItkVolume, ItkVolume>::New();
+  stock->SetOutputParametersFromImage(itkCopyOf(ours));
+  stock->SetExtrapolator(itk::NearestNeighborExtrapolateImageFunction<ItkVolume, double>::New());
   expectSame(ours, *stock);
 }
 
 TEST_P(ToolboxAndItk, PointwiseFilters) {
   const Image operand = noise(grid, 2);
-  const auto energy = itk::BinaryMagnitudeImageFilter<Volume, Volume, Volume>::New();
-  energy->SetInput2(forItk(operand));
+  const auto energy = itk::BinaryMagnitudeImageFilter<ItkVolume, ItkVolume, ItkVolume>::New();
+  energy->SetInput2(itkCopyOf(operand));
   expectSame(apply("arithmetic", input, {{"operation", "energy"}}, {{"operand", share(operand)}}), *energy);
   const Parameters bounds{{"lower", 0.25}, {"upper", 0.5}};
-  const auto clamp = itk::ClampImageFilter<Volume, Volume>::New();
+  const auto clamp = itk::ClampImageFilter<ItkVolume, ItkVolume>::New();
   clamp->SetBounds(0.25, 0.5);
   expectSame(apply("clamp", input, bounds), *clamp);
-  const auto stretch = itk::RescaleIntensityImageFilter<Volume>::New();
+  const auto stretch = itk::RescaleIntensityImageFilter<ItkVolume>::New();
   stretch->SetOutputMinimum(0.25);
   stretch->SetOutputMaximum(0.5);
   expectSame(apply("normalise", input, bounds), *stretch);
 }
 
 TEST_P(ToolboxAndItk, Paste) {
-  const auto stock = itk::PasteImageFilter<Volume>::New();
-  stock->SetSourceImage(forItk(small));
+  const auto stock = itk::PasteImageFilter<ItkVolume>::New();
+  stock->SetSourceImage(itkCopyOf(small));
   stock->SetSourceRegion(stock->GetSourceImage()->GetLargestPossibleRegion());
   stock->SetDestinationIndex({40, 3, 2});
   expectSame(apply("paste", input, {{"at", "40,3,2"}}, {{"patch", share(small)}}), *stock);
 }
 
 TEST_P(ToolboxAndItk, Statistics) {
-  const auto stock = itk::StatisticsImageFilter<Volume>::New();
-  stock->SetInput(forItk(input));
+  const auto stock = itk::StatisticsImageFilter<ItkVolume>::New();
+  stock->SetInput(itkCopyOf(input));
   stock->Update();
   const double deviation = stock->GetSigma() * std::sqrt(1 - 1 / static_cast<double>(grid.values()));
   for (const auto& [port, expected] : {std::pair{"minimum", stock->GetMinimum()},
