@@ -246,10 +246,13 @@ void project(Backend& executor, const Project& job, const T* input, const Fold& 
     return;
   }
   using Across = AcrossLines<T, Fold>;
-  constexpr Index enoughTasks = onGpu ? 1 << 18 : 64;
+  // More pieces keep a GPU full to the end, which repays their trip through memory only for small states.
+  constexpr Index enoughOnGpu = Fold::adds ? 1 << 18 : 1 << 19;
+  constexpr Index enoughTasks = onGpu ? enoughOnGpu : 64;
   constexpr Index shortestPiece = 128;
   const Index tasks = job.sheets * divideUp(job.stride, Across::span);
-  const Index piece = std::max(divideUp(job.length, divideUp(enoughTasks, tasks)), shortestPiece);
+  const auto piece =
+      roundUp<Index>(std::max(divideUp(job.length, divideUp(enoughTasks, tasks)), shortestPiece), together);
   const Index pieces = divideUp(job.length, piece);
   const Index lines = job.sheets * job.stride;
   const auto partials = executor.allocate<typename Across::State>(pieces > 1 ? pieces * lines : 0);
