@@ -15,7 +15,7 @@ VOXLOOM_KERNEL V intensityOf(const std::array<V, 3>& rgb) {
 /// behind it.
 template <class V>
 VOXLOOM_KERNEL V reciprocalOfOrdinary(V x) {
-  if constexpr (onGpu) {
+  if constexpr (onGpu && std::is_same_v<V, float>) {
     const V near = lanes::fastDivide(V(1), x);
     return lanes::fma(near, lanes::fma(-x, near, 1.F), near);
   } else {
@@ -27,19 +27,22 @@ VOXLOOM_KERNEL V reciprocalOfOrdinary(V x) {
 template <class V>
 VOXLOOM_KERNEL V saturated(V x) {
 #ifdef __CUDACC__
-  return __saturatef(x);
-#else
-  return lanes::min(lanes::max(V(0), x), 1.F);
+  if constexpr (std::is_same_v<V, float>) {
+    return __saturatef(x);
+  }
 #endif
+  return lanes::min(lanes::max(V(0), x), 1.F);
 }
 
 /// Red-green and blue-yellow, whatever the brightness, from -span to span. Darker pixels than the least have no hue.
+/// Each of the four hues is clamped to a range that starts at `floor` times the span.
 template <class V>
-VOXLOOM_KERNEL std::array<V, 2> opponentsOf(const std::array<V, 3>& rgb, float leastBrightness, float span = 255) {
+VOXLOOM_KERNEL std::array<V, 2> opponentsOf(const std::array<V, 3>& rgb, float leastBrightness, float span = 255,
+                                            float floor = 0) {
   const auto [r, g, b] = rgb;
   const V total = r + g + b;
   const V share = lanes::select(total < lanes::max(3 * leastBrightness, 1e-30F), V(0), reciprocalOfOrdinary(total));
-  const auto hue = [&](V value) { return saturated(value * share); };
+  const auto hue = [&](V value) { return saturated(lanes::fma(value, share, V(-floor))); };
   return {(hue(lanes::fma(g + b, -0.5F, r)) - hue(lanes::fma(r + b, -0.5F, g))) * span,
           (hue(lanes::fma(r + g, -0.5F, b)) - hue(lanes::fma(b + lanes::abs(r - g), -2.F, r + g))) * span};
 }

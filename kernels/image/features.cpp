@@ -114,7 +114,8 @@ struct Oppose {
   template <class From, class T>
   VOXLOOM_KERNEL void operator()(const std::array<From, 3>& pixel, T& redGreen, T& blueYellow) const {
     const std::array rgb{static_cast<T>(pixel[0]), static_cast<T>(pixel[1]), static_cast<T>(pixel[2])};
-    const std::array<T, 2> hues = opponentsOf(rgb, job.leastBrightness, job.upper - job.lower, job.lower);
+    const float span = job.upper - job.lower;
+    const std::array<T, 2> hues = opponentsOf(rgb, job.leastBrightness, span, job.lower / span);
     const bool dark = rgb[0] + rgb[1] + rgb[2] < 3 * job.leastBrightness;
     redGreen = dark ? job.lower : hues[0];
     blueYellow = dark ? job.lower : hues[1];

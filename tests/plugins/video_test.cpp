@@ -68,7 +68,8 @@ TEST_F(Video, FramesInAnyOrderAreFfmpegsOwn) {
 }
 
 TEST_F(Video, ATrimmedOrTurnedFileShowsWhatAPlayerDoes) {
-  make("-c:v mpeg4 -g 12 plain.mp4");
+  // With full colour, since FFmpeg's program turns a frame before it enlarges the colour planes.
+  make("-c:v libvpx-vp9 -pix_fmt yuv444p -g 12 plain.mp4");
   for (const std::string options :
        {"-ss 0.55", "-display_rotation 90", "-display_rotation 180", "-display_rotation 270", "-display_hflip"}) {
     ffmpeg(options + " -i plain.mp4 -c copy other.mp4");
