@@ -15,7 +15,8 @@ configure_file(plugin/sdk_version.h.in plugin/sdk_version.h)
 
 # All that a plugin or a host program links.
 add_library(voxloom_sdk SHARED
-  data/image.cpp data/image_info.cpp data/image_ops.cpp data/sequence.cpp data/table.cpp data/text.cpp
+  data/image.cpp data/image_info.cpp data/image_ops.cpp data/sequence.cpp data/sky.cpp data/table.cpp
+  data/text.cpp
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
   filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp

@@ -40,6 +40,17 @@ Ports onHostOnly(Ports ports) {
   return ports;
 }
 
+/// Of the first input or, if that is no image, of the first output.
+std::pair<std::string, Index> extentOf(const FilterSpec& filter, const Ports& inputs, const Benchmark& benchmark) {
+  const auto* image = dataAs<Image>(inputs.at(filter.inputs.front().name));
+  const Query<ImageInfo>& shape = filter.output(*benchmark.outputs.begin()).shape;
+  if (image == nullptr && !shape) {
+    return {"", 1};
+  }
+  const ImageInfo info = image != nullptr ? image->info() : shape(inputs, filter.resolve(benchmark.parameters));
+  return {info.sizeText(), info.voxels()};
+}
+
 void runOne(const Registry& registry, const Benchmark& benchmark, Executor& executor, const Options& options) {
   const FilterSpec& filter = registry.filter(benchmark.filter);
   const Ports inputs = benchmark.inputs(executor);
@@ -49,9 +60,9 @@ void runOne(const Registry& registry, const Benchmark& benchmark, Executor& exec
                    {.executor = where, .observer = console, .seed = options.settings.seed});
   };
   const double resident = medianSeconds([&] { runOn(executor, inputs); });
-  const ImageInfo& first = inputs.info(filter.inputs.front().name);
-  std::cout << std::format("{:<44}{:>24}{:>13.3f}{:>16.0f}", benchmark.name, first.sizeText(), 1e3 * resident,
-                           static_cast<double>(first.voxels()) / resident);
+  const auto [size, count] = extentOf(filter, inputs, benchmark);
+  std::cout << std::format("{:<44}{:>24}{:>13.3f}{:>16.0f}", benchmark.name, size, 1e3 * resident,
+                           static_cast<double>(count) / resident);
   if (executor.device().isCuda()) {
     std::cout << std::format("{:>15.3f}",
                              1e3 * medianSeconds([&] { onHostOnly(runOn(executor, onHostOnly(inputs))); }));

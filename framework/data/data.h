@@ -65,6 +65,8 @@ struct FileFormat {
   bool takesAnyName = false;
   /// Whether it reads a Sequence of that type, and writes one as well as a single item.
   bool holdsSequences = false;
+  /// Whether a path may name a part of a file, as in image.fits[SCI]. `read` then gets it like that.
+  bool hasParts = false;
   std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
   /// It writes into an empty folder, and all that it leaves there is moved into place.
   std::function<void(const Data&, const std::filesystem::path&, const Warn&)> write;

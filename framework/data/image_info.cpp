@@ -4,6 +4,8 @@
 #include <cmath>
 #include <format>
 
+#include "framework/data/sky.h"
+
 namespace voxloom {
 
 Region Region::ofBox(const std::vector<double>& corners) {
@@ -108,16 +110,17 @@ std::optional<std::string> gridMismatch(const ImageInfo& image, const ImageInfo&
   }
   const Vector3<double>& spacing = reference.geometry.spacing;
   const double voxel = *std::min_element(spacing.begin(), spacing.begin() + std::min(reference.axes, 3));
+  const Geometry moved = geometryIn(image, reference);
   for (int corner = 0; corner < 8; ++corner) {
-    const auto placeIn = [&](const ImageInfo& info) {
+    const auto placeIn = [&](const ImageInfo& info, const Geometry& geometry) {
       Vector3<Index> index = info.start;
       for (int axis = 0; axis < 3; ++axis) {
         index[axis] += ((corner >> axis) & 1) * (info.size[axis] - 1);
       }
-      return info.geometry.worldOf(index);
+      return geometry.worldOf(index);
     };
-    const Vector3<double> a = placeIn(image);
-    const Vector3<double> b = placeIn(reference);
+    const Vector3<double> a = placeIn(image, moved);
+    const Vector3<double> b = placeIn(reference, reference.geometry);
     const double apart = std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]) / voxel;
     if (!(apart <= 0.01)) {
       return std::format("its {} differs, by {:.3g} voxels at a corner",

@@ -68,12 +68,27 @@ enum class Display : std::uint8_t {
   Heat,
 };
 
+/// In degrees, ICRS or J2000.
+struct SkyPoint {
+  double ra = 0;
+  double dec = 0;
+};
+
 /// Coordinates on the sky or on a map, which the plugin that read the image works out.
 struct Chart {
-  /// Such as a right ascension and a declination, for a position in the image's world.
+  /// Such as a right ascension and a declination, for a position in the image's world. It may be empty.
   std::function<std::string(const Vector3<double>& world)> describe;
   bool firstRowAtBottom = false;
+  /// Both or neither are set; see sky.h. They give NaN for a place that the other side lacks.
+  std::function<SkyPoint(const Vector3<double>& world)> toSky;
+  std::function<Vector3<double>(SkyPoint point)> fromSky;
+  /// The same chart as the cards of a FITS header, for the pixels that `cardsGeometry` places in the world.
+  std::string cards;
+  Geometry cardsGeometry;
 };
+
+/// The key in an image's metadata of a std::string of FITS cards that say nothing of its size or place.
+inline constexpr std::string_view fitsCardsKey = "fits cards";
 
 /// Everything about an image but its pixels, which lie in memory as [volume][z][y][x][component].
 struct ImageInfo {

@@ -27,7 +27,7 @@ class Table : public DataOf<Table> {
   };
 
   /// What the rows are, for viewers. All but None have the columns x, y and perhaps z, in pixels of the image that
-  /// they belong to.
+  /// they belong to. Over an image of the sky, the columns ra and dec, in degrees, come first.
   enum class Shape : std::uint8_t {
     None,
     /// A pixel's centre is at its index.

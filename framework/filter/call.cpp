@@ -5,7 +5,8 @@
 namespace voxloom {
 
 Image Call::allocate(std::string_view port) {
-  Image image(filter_.output(port).shape(inputs_, parameters_));
+  const ImageInfo whole = filter_.output(port).shape(inputs_, parameters_);
+  Image image(context_.part ? whole.withRegion(*context_.part) : whole);
   setOutput(port, share(image));
   return image;
 }

@@ -19,6 +19,8 @@ struct Context {
   bool overwrite = false;
   /// Where a filter that declares a memory keeps it from one item of a sequence to the next; else null.
   std::any* kept = nullptr;
+  /// For a filter that makes parts: the one to make, unless that is the whole.
+  std::optional<Region> part;
 };
 
 using PortNames = std::set<std::string, std::less<>>;

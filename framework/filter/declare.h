@@ -101,6 +101,12 @@ class Filter {
     return halo([](const Ports&, const Params&) { return Vector3<Index>{}; });
   }
 
+  /// It makes any part of its images from whole inputs. `Call::allocate` then gives that part.
+  Filter& makesParts() {
+    spec_.makesParts = true;
+    return *this;
+  }
+
   Filter& memory(TypedQuery<Index> earlierItems) {
     spec_.memory = untyped(std::move(earlierItems));
     return *this;
@@ -180,6 +186,11 @@ class Filter {
   template <class T>
   static void assign(T& member, const Value& value) {
     member = static_cast<T>(std::get<std::conditional_t<std::same_as<T, int>, std::int64_t, T>>(value));
+  }
+
+  static void assign(double& member, const Value& value) {
+    const double* number = std::get_if<double>(&value);
+    member = number == nullptr ? std::numeric_limits<double>::quiet_NaN() : *number;
   }
 
   template <class T>

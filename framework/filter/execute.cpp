@@ -77,6 +77,11 @@ Region neededRegion(const FilterSpec& filter, const Ports& inputs, const Paramet
 
 Ports executeRegion(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters,
                     const PortNames& wanted, const Context& context, const Region& region) {
+  if (filter.makesParts) {
+    Context partial = context;
+    partial.part = region;
+    return execute(filter, inputs, parameters, wanted, partial);
+  }
   checkInputs(filter, inputs);
   const Region whole = inputs.info(filter.inputs.front().name).region();
   const Region needed = neededRegion(filter, inputs, parameters, region);

@@ -37,7 +37,7 @@ struct InputPort {
 struct Agreement {
   enum class Kind : std::uint8_t {
     Exact,
-    /// Each value, within the tolerance times the largest magnitude in its volume.
+    /// Each value, within the tolerance times the largest magnitude in its volume, or its column of a table.
     Within,
     /// Each volume's root mean square, within the tolerance as a share of it. Single values may differ freely, as
     /// they do when rounding sends a search or a chain another way.
@@ -96,6 +96,10 @@ struct FilterSpec {
   std::function<void(Call&, const Parameters&)> run;
   /// It has no kernels, and runs on the host whatever the device.
   bool hostOnly = false;
+  /// It can make any part of its images, without a halo: its inputs stay whole.
+  bool makesParts = false;
+
+  [[nodiscard]] bool runsOnTiles() const { return halo || makesParts; }
 
   /// These throw a UsageError for an unknown name.
   [[nodiscard]] const InputPort& input(std::string_view name) const;

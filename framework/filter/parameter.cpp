@@ -60,7 +60,7 @@ Value parse(const ParameterSpec& spec, const std::string& text) {
       if (const std::optional<double> number = numberWithin(text, spec.limits, spec.kind == Kind::Integer)) {
         return spec.kind == Kind::Integer ? Value(static_cast<std::int64_t>(*number)) : Value(*number);
       }
-      return {};
+      return !word.empty() && word == spec.limits.word ? Value(word) : Value();
     case Kind::List:
       return parseList(text, spec.limits);
     case Kind::Box:
@@ -109,7 +109,7 @@ std::string ParameterSpec::accepts() const {
     case Kind::Integer:
       return "a whole number" + limitsText(limits);
     case Kind::Real:
-      return "a number" + limitsText(limits);
+      return "a number" + limitsText(limits) + (limits.word.empty() ? "" : ", or " + limits.word);
     case Kind::List:
       return std::format("{} {}numbers{}, with commas between",
                          limits.fewest == limits.most ? std::to_string(limits.most)

@@ -30,6 +30,8 @@ struct Limits {
   std::optional<std::array<double, 2>> usual;
   /// It is a value of this input's pixels, so a slider spans those.
   std::string valueOf;
+  /// A word that may be given in place of a real number. The filter then gets NaN.
+  std::string word;
 };
 
 struct ParameterSpec {

@@ -193,7 +193,7 @@ Table::Shape shapeOf(const Table& table) {
     return column != nullptr && std::holds_alternative<Table::Numbers>(column->cells);
   };
   if (!holdsNumbers("x") || !holdsNumbers("y")) {
-    return Table::Shape::None;
+    return holdsNumbers("ra") && holdsNumbers("dec") ? Table::Shape::Points : Table::Shape::None;
   }
   return holdsNumbers("ring") ? Table::Shape::Polygons : Table::Shape::Points;
 }

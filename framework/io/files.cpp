@@ -100,10 +100,21 @@ void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
 
 }  // namespace
 
-std::string stampOf(const fs::path& path) {
+std::pair<fs::path, std::string> splitPart(const fs::path& path) {
+  const std::string name = path.filename().string();
+  const std::size_t open = name.rfind('[');
   std::error_code missing;
-  std::string stamp = std::format("{} {};", fs::last_write_time(path, missing).time_since_epoch().count(),
-                                  fs::file_size(path, missing));
+  if (!name.ends_with(']') || open == std::string::npos || fs::exists(path, missing)) {
+    return {path, ""};
+  }
+  return {path.parent_path() / name.substr(0, open), name.substr(open + 1, name.size() - open - 2)};
+}
+
+std::string stampOf(const fs::path& path) {
+  const fs::path file = splitPart(path).first;
+  std::error_code missing;
+  std::string stamp = std::format("{} {};", fs::last_write_time(file, missing).time_since_epoch().count(),
+                                  fs::file_size(file, missing));
   for (const fs::directory_entry& entry : fs::directory_iterator(path, missing)) {
     stamp += entry.is_regular_file(missing) ? stampOf(entry.path()) : "";
   }
@@ -115,13 +126,18 @@ DataPtr readData(const Registry& registry, const fs::path& path, std::string_vie
     if (fs::is_directory(path)) {
       return share(readFolder(registry, path, type, naming(path, warn)));
     }
-    if (!fs::is_regular_file(path)) {
+    const fs::path file = splitPart(path).first;
+    if (!fs::is_regular_file(file)) {
       throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
     }
-    DataPtr data = matchFormat(registry, path, type, false).format->read(path, naming(path, warn));
+    const FileFormat& format = *matchFormat(registry, file, type, false).format;
+    if (file != path && !format.hasParts) {
+      throw Error(std::format("a {} file has no parts to name in brackets", format.name));
+    }
+    DataPtr data = format.read(path, naming(path, warn));
     if (const auto* image = dataAs<Image>(data)) {
       ImageInfo info = image->info();
-      info.source = path;
+      info.source = file;
       return share(image->describedAs(info));
     }
     return data;

@@ -16,6 +16,9 @@ DataPtr readData(const Registry& registry, const std::filesystem::path& path, st
 void writeData(const Registry& registry, const Data& data, const std::filesystem::path& path, bool overwrite,
                const Warn& warn);
 
+/// The file and the part of a path such as image.fits[SCI]. A file that really has such a name comes first.
+std::pair<std::filesystem::path, std::string> splitPart(const std::filesystem::path& path);
+
 /// Text that changes when the file does, or any file of the folder.
 std::string stampOf(const std::filesystem::path& path);
 

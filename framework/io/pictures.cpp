@@ -63,7 +63,8 @@ Image previewOf(const Image& image) {
   auto pixel = picture.writeOnHost<float>().begin();
   for (Index y = 0; y < height; ++y) {
     for (Index x = 0; x < width; ++x) {
-      const Index nearest = y * info.size[1] / height * info.size[0] + x * info.size[0] / width;
+      const Index row = info.chart != nullptr && info.chart->firstRowAtBottom ? height - 1 - y : y;
+      const Index nearest = row * info.size[1] / height * info.size[0] + x * info.size[0] / width;
       for (int channel = 0; channel < channels; ++channel) {
         const float value = values[channel * slice.info().voxels() + nearest];
         *pixel++ = directions ? std::abs(value) : value;

@@ -239,8 +239,9 @@ void ItkBridge::spreadRequest(const itk::DataObject& asked) {
     }
   }
   for (const auto& [port, link] : outputs) {
-    link.access->request(*link.image,
-                         filter_->halo ? requested_ : link.access->describe(*link.image, Extent::Largest).region());
+    link.access->request(*link.image, filter_->runsOnTiles()
+                                          ? requested_
+                                          : link.access->describe(*link.image, Extent::Largest).region());
   }
 }
 
@@ -292,8 +293,8 @@ void ItkBridge::generateData() {
   ItkObserver observer(owner_);
   const Context context{
       .executor = deviceUsed_.isCuda() ? Executor::cuda(deviceUsed_.index) : cpu, .observer = observer, .seed = seed_};
-  Ports results = filter_->halo ? executeRegion(*filter_, inputs, parameters_, wanted, context, requested_)
-                                : execute(*filter_, inputs, parameters_, wanted, context);
+  Ports results = filter_->runsOnTiles() ? executeRegion(*filter_, inputs, parameters_, wanted, context, requested_)
+                                         : execute(*filter_, inputs, parameters_, wanted, context);
   for (const auto& [port, link] : outputs) {
     const Image held =
         asHeldBy(context.executor, results.image(port), link.access->describe(*link.image, Extent::Largest));

@@ -178,8 +178,9 @@ void TablePanel::goTo(int row) {
   if (!stack || !source_) {
     return;
   }
-  const ImageInfo grid = session_.gridOf(source_->node).value_or(stack->grid);
-  for (const Outline& outline : outlinesOf(*model_->table())) {
+  const std::optional<std::vector<Outline>> onSky = outlinesOnSky(*model_->table(), stack->grid);
+  const ImageInfo grid = onSky ? stack->grid : session_.gridOf(source_->node).value_or(stack->grid);
+  for (const Outline& outline : onSky ? *onSky : outlinesOf(*model_->table())) {
     if (const auto found = std::ranges::find(outline.rows, row); found != outline.rows.end()) {
       const Point index =
           between(grid, stack->grid) * (outline.points[found - outline.rows.begin()] - pointOf(grid.start));

@@ -51,7 +51,7 @@ void paintColourBar(QPainter& painter, QSizeF size, const Shown& shown, Index fr
 
 std::string worldText(const ImageInfo& grid, const Point& index) {
   const Point world = indexToWorld(grid) * index;
-  if (grid.chart != nullptr) {
+  if (grid.chart != nullptr && grid.chart->describe) {
     return grid.chart->describe(arrayOf(world));
   }
   const auto along = [&](int axis) {

@@ -1,11 +1,35 @@
 #include "gui/render/outlines.h"
 
+#include "framework/data/sky.h"
+
 namespace voxloom::gui {
 namespace {
 
 const Table::Numbers* numbersOf(const Table& table, std::string_view name) {
   const Table::Column* column = table.find(name);
   return column == nullptr ? nullptr : std::get_if<Table::Numbers>(&column->cells);
+}
+
+std::vector<Outline> outlinesThrough(const Table& table, const std::function<Point(std::size_t)>& pointAt) {
+  const auto changes = [](const Table::Column* column, std::size_t from, std::size_t to) {
+    return column != nullptr && std::visit([&](const auto& cells) { return cells[from] != cells[to]; }, column->cells);
+  };
+  const Table::Column* object = table.shape() == Table::Shape::Points ? nullptr : table.find("object");
+  const Table::Column* ring = table.shape() == Table::Shape::Polygons ? table.find("ring") : nullptr;
+  std::vector<Outline> outlines;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const Point point = pointAt(row);
+    if (!point.allFinite()) {
+      continue;
+    }
+    if (outlines.empty() || changes(object, outlines.back().rows.back(), row) ||
+        changes(ring, outlines.back().rows.back(), row)) {
+      outlines.emplace_back();
+    }
+    outlines.back().points.push_back(point);
+    outlines.back().rows.push_back(row);
+  }
+  return outlines;
 }
 
 }  // namespace
@@ -21,25 +45,24 @@ std::vector<Outline> outlinesOf(const Table& table) {
   if (table.shape() == Table::Shape::None || x == nullptr || y == nullptr) {
     return {};
   }
-  const auto changes = [](const Table::Column* column, std::size_t from, std::size_t to) {
-    return column != nullptr && std::visit([&](const auto& cells) { return cells[from] != cells[to]; }, column->cells);
-  };
-  const Table::Column* object = table.shape() == Table::Shape::Points ? nullptr : table.find("object");
-  const Table::Column* ring = table.shape() == Table::Shape::Polygons ? table.find("ring") : nullptr;
-  std::vector<Outline> outlines;
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const Point point = Point((*x)[row], (*y)[row], z == nullptr ? 0 : (*z)[row]) - cornerShift(table.shape());
-    if (!point.allFinite()) {
-      continue;
-    }
-    if (outlines.empty() || changes(object, outlines.back().rows.back(), row) ||
-        changes(ring, outlines.back().rows.back(), row)) {
-      outlines.emplace_back();
-    }
-    outlines.back().points.push_back(point);
-    outlines.back().rows.push_back(row);
+  return outlinesThrough(table, [&](std::size_t row) {
+    return Point(Point((*x)[row], (*y)[row], z == nullptr ? 0 : (*z)[row]) - cornerShift(table.shape()));
+  });
+}
+
+bool hasSkyPlaces(const Table& table) {
+  return numbersOf(table, "ra") != nullptr && numbersOf(table, "dec") != nullptr;
+}
+
+std::optional<std::vector<Outline>> outlinesOnSky(const Table& table, const ImageInfo& grid) {
+  if (!hasSkyPlaces(table) || !isOnSky(grid)) {
+    return std::nullopt;
   }
-  return outlines;
+  const Table::Numbers& ra = table.numbers("ra");
+  const Table::Numbers& dec = table.numbers("dec");
+  const Affine toIndex = indexToWorld(grid).inverse();
+  return outlinesThrough(
+      table, [&](std::size_t row) { return Point(toIndex * pointOf(grid.chart->fromSky({ra[row], dec[row]}))); });
 }
 
 }  // namespace voxloom::gui

@@ -21,4 +21,8 @@ bool hasDepth(const Table& table);
 /// Empty unless the table has a shape and the columns for it.
 std::vector<Outline> outlinesOf(const Table& table);
 
+bool hasSkyPlaces(const Table& table);
+/// The same from the columns ra and dec, in the grid's pixels. Nothing unless table and grid are both on the sky.
+std::optional<std::vector<Outline>> outlinesOnSky(const Table& table, const ImageInfo& grid);
+
 }  // namespace voxloom::gui

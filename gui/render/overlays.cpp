@@ -11,7 +11,7 @@ namespace {
 /// With more marks than this, they are drawn as bare pixels to keep the view moving.
 constexpr qsizetype mostFineMarks = 2000;
 
-/// A path with no more points than this is a route, whose stops are marked.
+/// An open path with no more points than this is a route, whose stops are marked.
 constexpr std::size_t mostStops = 20;
 
 void stroke(QPainter& painter, const QList<QLineF>& lines, const QColor& colour) {
@@ -35,12 +35,16 @@ void mark(QPainter& painter, const QList<QPointF>& points, const QColor& colour)
 
 void paintTable(QPainter& painter, const Plane& plane, const Shown& shown, const QColor& colour) {
   const Table& table = *shown.table;
-  const Affine toScreen = tableToScreen(plane, table, shown.grid);
+  const std::optional<std::vector<Outline>> onSky = outlinesOnSky(table, plane.grid());
+  const Affine toScreen = onSky ? Affine(Eigen::Scaling(1.0, 1.0, 0.0) * plane.screenTo(plane.grid()).inverse())
+                                : tableToScreen(plane, table, shown.grid);
   const Eigen::AlignedBox3d inSight(Point(-8, -8, -0.5),
                                     Point(plane.size().width() + 8, plane.size().height() + 8, 0.5));
   QList<QPointF> points;
   QList<QLineF> lines;
-  for (const Outline& outline : outlinesOf(table)) {
+  for (const Outline& outline : onSky ? *onSky : outlinesOf(table)) {
+    const bool isRoute = table.shape() == Table::Shape::Lines && outline.points.size() <= mostStops &&
+                         (outline.points.size() < 4 || outline.points.front() != outline.points.back());
     Point last = toScreen * (table.shape() == Table::Shape::Polygons ? outline.points.back() : outline.points.front());
     for (const Point& index : outline.points) {
       const Point at = toScreen * index;
@@ -49,7 +53,7 @@ void paintTable(QPainter& painter, const Plane& plane, const Shown& shown, const
       } else if (table.shape() != Table::Shape::Points && Eigen::AlignedBox3d(last).extend(at).intersects(inSight)) {
         lines.append({flat(last), flat(at)});
       }
-      if (table.shape() == Table::Shape::Lines && outline.points.size() <= mostStops && inSight.contains(at)) {
+      if (isRoute && inSight.contains(at)) {
         points.append(flat(at));
       }
       last = at;

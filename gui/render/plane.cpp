@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <format>
 
+#include "framework/data/sky.h"
+
 namespace voxloom::gui {
 namespace {
 
@@ -50,7 +52,9 @@ Plane::Plane(const ImageInfo& grid, View view, const Navigation& navigation, QSi
   const bool upwards = worldDown == 2 ? isAnatomy(grid) : grid.chart != nullptr && grid.chart->firstRowAtBottom;
 
   const Point spacing = pointOf(grid.geometry.spacing);
-  const Point span = extentOf(grid).cwiseProduct(spacing);
+  const bool northUp = isOnSky(grid) && through_ == 2;
+  const Eigen::Matrix3d toWorld = indexToWorld(grid).linear();
+  const Point span = northUp ? Point(toWorld.cwiseAbs() * extentOf(grid)) : Point(extentOf(grid).cwiseProduct(spacing));
   // Views that stand together share their scale.
   const bool shares = navigation.view > View::ThreeD && grid.size[2] > 1;
   const double width = shares ? std::max(span[axes[0]], span[axes[1]]) : span[across];
@@ -60,6 +64,10 @@ Plane::Plane(const ImageInfo& grid, View view, const Navigation& navigation, QSi
   steps(across, 0) = std::copysign(1 / (spacing[across] * pixelsPerUnit_), direction(worldAcross, across));
   steps(down, 1) = std::copysign(1 / (spacing[down] * pixelsPerUnit_), direction(worldDown, down)) * (upwards ? -1 : 1);
   steps(through_, 2) = 1;
+  if (northUp) {
+    steps.topLeftCorner<2, 2>() =
+        toWorld.topLeftCorner<2, 2>().inverse() * Eigen::Vector2d(1, -1).asDiagonal() / pixelsPerUnit_;
+  }
   Point centre = centreIn(grid, navigation);
   centre[through_] = crosshairIn(grid, navigation)[through_];
   screenToGrid_.linear() = steps;
@@ -69,6 +77,9 @@ Plane::Plane(const ImageInfo& grid, View view, const Navigation& navigation, QSi
 QPointF Plane::pixelOf(const Point& index) const { return flat(screenToGrid_.inverse() * index); }
 
 std::string Plane::letters(QPointF direction) const {
+  if (isOnSky(grid_) && through_ == 2) {
+    return {direction.x() != 0 ? "EW"[direction.x() > 0 ? 1 : 0] : "NS"[direction.y() > 0 ? 1 : 0]};
+  }
   constexpr double worthNaming = 0.34;  // 20 degrees
   Point world =
       (indexToWorld(grid_).linear() * screenToGrid_.linear() * Point(direction.x(), direction.y(), 0)).normalized();

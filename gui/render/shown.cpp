@@ -36,9 +36,13 @@ std::optional<ImageInfo> gridAround(const std::vector<Shown>& layers) {
   const Point border(1 + box.sizes().x() / 20, 1 + box.sizes().y() / 20, 0);
   const Eigen::Vector3<Index> start = rounded(box.min() - border).cast<Index>();
   const Eigen::Vector3<Index> size = rounded(box.max() + border).cast<Index>().array() - start.array() + 1;
-  return ImageInfo{.axes = size.z() > 1 ? 3 : 2,
-                   .size = {size.x(), size.y(), size.z(), 1},
-                   .start = {start.x(), start.y(), start.z()}};
+  ImageInfo grid{.axes = size.z() > 1 ? 3 : 2,
+                 .size = {size.x(), size.y(), size.z(), 1},
+                 .start = {start.x(), start.y(), start.z()}};
+  if (hasSkyPlaces(*layers.back().table)) {
+    grid.chart = std::make_shared<Chart>(Chart{.firstRowAtBottom = true});
+  }
+  return grid;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "gui/render/space.h"
 
+#include "framework/data/sky.h"
+
 namespace voxloom::gui {
 
 Eigen::Matrix3d matrixOf(const Matrix3<double>& rows) {
@@ -16,10 +18,11 @@ Affine indexToWorld(const ImageInfo& info) {
 }
 
 Affine between(const ImageInfo& from, const ImageInfo& to) {
-  if (from.geometry.located != to.geometry.located || from.geometry == to.geometry) {
+  const ImageInfo moved{.start = from.start, .geometry = geometryIn(from, to)};
+  if (from.geometry.located != to.geometry.located || moved.geometry == to.geometry) {
     return Affine(Eigen::Translation3d(pointOf(from.start) - pointOf(to.start)));
   }
-  return indexToWorld(to).inverse() * indexToWorld(from);
+  return indexToWorld(to).inverse() * indexToWorld(moved);
 }
 
 Eigen::AlignedBox3d boundsOf(const ImageInfo& info) {

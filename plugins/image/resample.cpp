@@ -4,6 +4,7 @@
 #include <format>
 #include <map>
 
+#include "framework/data/sky.h"
 #include "kernels/core/cpu_executor.h"
 #include "plugins/image/components.h"
 #include "plugins/image/volume_filters.h"
@@ -71,11 +72,12 @@ void linkGrids(Resample& job, const ImageInfo& input, const ImageInfo& reference
     return steps;
   };
   const double ratio = unitRatio(input.geometry, reference.geometry);
+  const Geometry target = geometryIn(reference, input);
   const Matrix3<double> from = axesOf(input.geometry, 1);
-  const Matrix3<double> to = axesOf(reference.geometry, ratio);
+  const Matrix3<double> to = axesOf(target, ratio);
   Vector3<double> apart{};
-  std::ranges::transform(reference.geometry.worldOf(reference.start), input.geometry.worldOf(input.start),
-                         apart.begin(), [&](double theirs, double ours) { return theirs * ratio - ours; });
+  std::ranges::transform(target.worldOf(reference.start), input.geometry.worldOf(input.start), apart.begin(),
+                         [&](double theirs, double ours) { return theirs * ratio - ours; });
   const double volume = determinant(from);
   if (!std::isnormal(volume)) {
     throw Error("the axes of 'input' do not span space. Check its spacing and directions");

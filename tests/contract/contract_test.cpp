@@ -45,6 +45,23 @@ void expectSame(const Ports& actual, const Ports& expected) {
   }
 }
 
+/// A table's columns of numbers become volumes, with 0 for empty cells.
+Image asImage(const DataPtr& data) {
+  const auto* table = dataAs<Table>(data);
+  if (table == nullptr) {
+    return *dataAs<Image>(data);
+  }
+  ImageInfo info{.type = PixelType::Float64, .axes = 4, .size = {static_cast<Index>(table->rows()), 1, 1, 0}};
+  std::vector<double> values;
+  for (const Table::Column& column : table->columns()) {
+    if (const auto* numbers = std::get_if<Table::Numbers>(&column.cells)) {
+      std::ranges::replace_copy_if(*numbers, std::back_inserter(values), [](double x) { return std::isnan(x); }, 0);
+      ++info.size[3];
+    }
+  }
+  return imageOf(info, values);
+}
+
 void expectAgreement(const OutputPort& port, const Image& actual, const Image& expected) {
   const Index length = expected.info().voxels() * expected.info().components;
   const std::vector<double> all = valuesOf(actual);
@@ -147,7 +164,7 @@ TEST_P(GpuContract, AgreesWithTheCpuAsDeclared) {
     if (declared == filter().outputs.end() || declared->agreement.kind == Agreement::Kind::Exact) {
       expectSame(port, onGpu.at(port), onCpu);
     } else {
-      expectAgreement(*declared, onGpu.image(port), *dataAs<Image>(onCpu));
+      expectAgreement(*declared, asImage(onGpu.at(port)), asImage(onCpu));
     }
   }
 }
@@ -165,12 +182,13 @@ TEST_P(Contract, ResultsRepeatWhateverTheThreadsAndTheMemorysOldContents) {
 }
 
 TEST_P(Contract, TiledEqualsWhole) {
-  if (!filter().halo) {
+  if (!filter().runsOnTiles()) {
     GTEST_SKIP() << "it declares that it needs whole images";
   }
   const Case subject(filter(), usualSize);
   const Ports whole = subject.direct(executor());
-  const Region all = subject.inputs.info(filter().inputs.front().name).region();
+  const Region all = filter().makesParts ? whole.info(filter().outputs.front().name).region()
+                                         : subject.inputs.info(filter().inputs.front().name).region();
   constexpr Vector3<Index> tileSize{11, 7, 2};
   for (Index tile = 0; tile < 27; ++tile) {
     const Region region =
