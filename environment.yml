@@ -13,6 +13,8 @@ dependencies:
   - vtk-base=9.7
   - vtk-io-ffmpeg  # VTK's CMake files do not load without it
   - ffmpeg=*=lgpl*
+  - cfitsio
+  - wcslib>=8
   - tbb-devel
   - xsimd=14
   - eigen

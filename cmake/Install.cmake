@@ -6,9 +6,10 @@ install(FILES ${example_pipelines} DESTINATION share/voxloom/pipelines)
 
 install(DIRECTORY kernels/core DESTINATION include/voxloom/kernels FILES_MATCHING PATTERN *.h)
 install(DIRECTORY framework DESTINATION include/voxloom FILES_MATCHING PATTERN *.h
-  PATTERN cli EXCLUDE PATTERN gzip.h EXCLUDE PATTERN nifti_geometry.h EXCLUDE)
+  PATTERN cli EXCLUDE PATTERN nifti_geometry.h EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/framework/plugin/sdk_version.h DESTINATION include/voxloom/framework/plugin)
 install(FILES plugins/diffusion/gradients.h DESTINATION include/voxloom/plugins/diffusion)
+install(FILES plugins/lensing/model.h DESTINATION include/voxloom/plugins/lensing)
 
 configure_file(cmake/VoxloomConfig.cmake.in VoxloomConfig.cmake @ONLY)
 write_basic_package_version_file(VoxloomConfigVersion.cmake COMPATIBILITY SameMinorVersion)

@@ -43,3 +43,6 @@ add_kernel_library(diffusion
 target_sources(voxloom_diffusion_kernels PRIVATE diffusion/protocol.cpp diffusion/sampler_one_lane.cpp)
 set_source_files_properties(diffusion/sampler_one_lane.cpp saliency/itti_one_lane.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+add_kernel_library(lensing light.cpp maps_double.cpp maps_float.cpp rays.cpp)
+target_sources(voxloom_lensing_kernels PRIVATE
+  lensing/curve_mesh.cpp lensing/curves.cpp lensing/images.cpp lensing/term.cpp lensing/tracer.cpp)

@@ -17,17 +17,30 @@ target_link_libraries(diffusion PRIVATE Eigen3::Eigen)
 add_built_in_plugin(saliency)
 target_link_libraries(saliency PRIVATE Eigen3::Eigen)
 
-# FFmpeg takes longer to load than most filters to run, so the plugin opens this part when a video is first used.
+add_built_in_plugin(lensing)
+target_link_libraries(lensing PRIVATE Eigen3::Eigen voxloom_image_kernels)
+
+# A library that takes longer to load than most filters to run goes into a part, which its plugin opens on first use.
+function(add_plugin_part plugin part header)
+  file(GLOB sources CONFIGURE_DEPENDS ${plugin}/${part}/*.cpp)
+  set(target ${plugin}_${part})
+  add_library(${target} MODULE ${sources})
+  foreach(library IN LISTS ARGN)
+    find_library(VOXLOOM_LIBRARY_${library} ${library} REQUIRED)
+    target_link_libraries(${target} PRIVATE ${VOXLOOM_LIBRARY_${library}})
+  endforeach()
+  find_path(VOXLOOM_HEADERS_${part} ${header} REQUIRED)
+  target_include_directories(${target} SYSTEM PRIVATE ${VOXLOOM_HEADERS_${part}})
+  target_link_libraries(${target} PRIVATE Voxloom::sdk)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${part} CXX_VISIBILITY_PRESET hidden
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${plugin} INSTALL_RPATH "$ORIGIN/../../..")
+  add_dependencies(${plugin} ${target})
+  install(TARGETS ${target} DESTINATION ${VOXLOOM_PLUGIN_FOLDER}/${plugin})
+endfunction()
+
 add_built_in_plugin(video)
-add_library(video_ffmpeg MODULE video/ffmpeg/ffmpeg.cpp video/ffmpeg/reader.cpp video/ffmpeg/writer.cpp)
-foreach(part avformat avcodec avutil swscale)
-  find_library(FFMPEG_${part} ${part} REQUIRED)
-  target_link_libraries(video_ffmpeg PRIVATE ${FFMPEG_${part}})
-endforeach()
-find_path(FFMPEG_HEADERS libavformat/avformat.h REQUIRED)
-target_include_directories(video_ffmpeg SYSTEM PRIVATE ${FFMPEG_HEADERS})
-target_link_libraries(video_ffmpeg PRIVATE Voxloom::sdk)
-set_target_properties(video_ffmpeg PROPERTIES PREFIX "" OUTPUT_NAME ffmpeg CXX_VISIBILITY_PRESET hidden
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/video INSTALL_RPATH "$ORIGIN/../../..")
-add_dependencies(video video_ffmpeg)
-install(TARGETS video_ffmpeg DESTINATION ${VOXLOOM_PLUGIN_FOLDER}/video)
+add_plugin_part(video ffmpeg libavformat/avformat.h avformat avcodec avutil swscale)
+
+add_built_in_plugin(fits)
+add_plugin_part(fits cfitsio fitsio.h cfitsio wcs)
+target_link_libraries(fits_cfitsio PRIVATE Eigen3::Eigen)

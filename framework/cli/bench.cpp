@@ -7,6 +7,7 @@
 #include "framework/cli/console.h"
 #include "framework/data/text.h"
 #include "framework/filter/execute.h"
+#include "framework/io/files.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom::cli {
@@ -51,9 +52,13 @@ std::pair<std::string, Index> extentOf(const FilterSpec& filter, const Ports& in
   return {info.sizeText(), info.voxels()};
 }
 
-void runOne(const Registry& registry, const Benchmark& benchmark, Executor& executor, const Options& options) {
+void runOne(const Registry& registry, const Benchmark& benchmark, const Ports& own, Executor& executor,
+            const Options& options) {
   const FilterSpec& filter = registry.filter(benchmark.filter);
-  const Ports inputs = benchmark.inputs(executor);
+  Ports inputs = benchmark.inputs(executor);
+  for (auto& [port, data] : inputs) {
+    data = own.contains(port) ? own.at(port) : data;
+  }
   Console console(true);
   const auto runOn = [&](Executor& where, const Ports& given) {
     return execute(filter, given, benchmark.parameters, benchmark.outputs,
@@ -75,12 +80,22 @@ void runOne(const Registry& registry, const Benchmark& benchmark, Executor& exec
 
 }  // namespace
 
-void runBenchmarks(const Registry& registry, const std::string& pattern, const Options& options) {
+void runBenchmarks(const Registry& registry, const std::string& pattern, const std::vector<std::string>& inputs,
+                   const Options& options) {
   std::vector<Benchmark> chosen = registry.benchmarks();
   std::erase_if(chosen, [&](const Benchmark& benchmark) { return benchmark.name.find(pattern) == std::string::npos; });
   if (chosen.empty()) {
     throw UsageError(std::format("no benchmark has '{}' in its name. There are:\n  {}", pattern,
                                  join(registry.benchmarks(), "\n  ", &Benchmark::name)));
+  }
+  Ports own;
+  for (const std::string& input : inputs) {
+    const std::size_t equals = input.find('=');
+    if (equals == std::string::npos) {
+      throw UsageError(std::format("--input {}: it is not of the form PORT=FILE", input));
+    }
+    const InputPort& port = registry.filter(chosen.front().filter).input(input.substr(0, equals));
+    own[port.name] = readData(registry, input.substr(equals + 1), port.type, printWarning);
   }
   const DeviceRequest& request = options.settings.device;
   const Device device = request.value_or(request || surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
@@ -92,7 +107,7 @@ void runBenchmarks(const Registry& registry, const std::string& pattern, const O
   std::cout << std::format("{:<44}{:>24}{:>13}{:>16}{:>15}\n", "", "input", "resident ms", "voxels/s",
                            device.isCuda() ? "from host ms" : "over one lane");
   for (const Benchmark& benchmark : chosen) {
-    runOne(registry, benchmark, executor, options);
+    runOne(registry, benchmark, own, executor, options);
   }
 }
 

@@ -25,6 +25,7 @@ void render(const Registry& registry, const std::string& file, const std::string
             const std::map<std::string, std::string>& given, const Options& options);
 
 void runDemo(const Registry& registry, const std::filesystem::path& folder, const Options& options);
-void runBenchmarks(const Registry& registry, const std::string& pattern, const Options& options);
+void runBenchmarks(const Registry& registry, const std::string& pattern, const std::vector<std::string>& inputs,
+                   const Options& options);
 
 }  // namespace voxloom::cli

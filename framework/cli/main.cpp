@@ -26,7 +26,8 @@ constexpr std::string_view usage = R"(Voxloom: image and volume processing on CP
   voxloom info FILE [--json]                 size, type, geometry and range
   voxloom convert IN OUT                     change a file's format
   voxloom devices                            the CPU and the GPUs
-  voxloom bench [PATTERN]                    time the filters whose benchmarks contain PATTERN
+  voxloom bench [PATTERN]                    time the filters whose benchmarks contain PATTERN;
+                                             --input PORT=FILE puts your data in place of theirs
   voxloom demo [FOLDER]                      run the example pipelines, by default into voxloom-demo
 
 Everywhere:
@@ -103,7 +104,9 @@ class CommandLine {
     command("list", [this] { listFilters(registry_); });
     command("devices", [this] { showDevices(options_); });
     command("help", [this] { showHelp(first_); }).add_option("FILTER", first_);
-    command("bench", [this] { runBenchmarks(registry_, first_, options_); }).add_option("PATTERN", first_);
+    CLI::App& bench = command("bench", [this] { runBenchmarks(registry_, first_, several_, options_); });
+    bench.add_option("PATTERN", first_);
+    bench.add_option("--input", several_)->allow_extra_args(false);
     command("demo", [this] {
       runDemo(registry_, first_.empty() ? "voxloom-demo" : first_, options_);
     }).add_option("FOLDER", first_);

@@ -83,7 +83,7 @@ Summary Image::summary() const {
                   {"type", std::string(nameOf(info_.type))},
                   {"spacing", spatial(geometry.spacing) + (geometry.unit.empty() ? "" : " " + geometry.unit)}};
   if (geometry.located) {
-    summary.emplace_back("origin", spatial(geometry.worldOf(info_.start)) + " (LPS)");
+    summary.emplace_back("origin", spatial(geometry.worldOf(info_.start)) + (info_.chart == nullptr ? " (LPS)" : ""));
     summary.emplace_back("direction",
                          join(std::span(geometry.direction).first(std::min(info_.axes, 3)), "; ", spatial));
   }

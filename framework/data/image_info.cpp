@@ -108,6 +108,9 @@ std::optional<std::string> gridMismatch(const ImageInfo& image, const ImageInfo&
   if (!image.geometry.located || !reference.geometry.located) {
     return std::nullopt;
   }
+  if (std::optional<std::string> mismatch = frameMismatch(image, reference)) {
+    return mismatch;
+  }
   const Vector3<double>& spacing = reference.geometry.spacing;
   const double voxel = *std::min_element(spacing.begin(), spacing.begin() + std::min(reference.axes, 3));
   const Geometry moved = geometryIn(image, reference);

@@ -82,6 +82,8 @@ struct Chart {
   /// Both or neither are set; see sky.h. They give NaN for a place that the other side lacks.
   std::function<SkyPoint(const Vector3<double>& world)> toSky;
   std::function<Vector3<double>(SkyPoint point)> fromSky;
+  /// Names the frame of those points, unless they are RA and Dec in ICRS or J2000.
+  std::string otherFrame;
   /// The same chart as the cards of a FITS header, for the pixels that `cardsGeometry` places in the world.
   std::string cards;
   Geometry cardsGeometry;

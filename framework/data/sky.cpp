@@ -24,6 +24,14 @@ std::string skyText(SkyPoint point) {
                      sexagesimal(std::llround(std::abs(point.dec) * 360'000), 100, 2));
 }
 
+std::optional<std::string> frameMismatch(const ImageInfo& image, const ImageInfo& other) {
+  if (!isCelestial(image) || !isCelestial(other) || image.chart->otherFrame == other.chart->otherFrame) {
+    return std::nullopt;
+  }
+  const auto frameOf = [](const ImageInfo& info) { return isOnSky(info) ? "ICRS" : info.chart->otherFrame; };
+  return std::format("its frame on the sky is {}, not {}", frameOf(image), frameOf(other));
+}
+
 bool shareWorld(const Chart& first, const Chart& second) {
   const Vector3<double> apart = second.fromSky(first.toSky({}));
   return std::hypot(apart[0], apart[1]) < 1e-4;
@@ -31,7 +39,8 @@ bool shareWorld(const Chart& first, const Chart& second) {
 
 Geometry geometryIn(const ImageInfo& image, const ImageInfo& other) {
   Geometry geometry = image.geometry;
-  if (!isOnSky(image) || !isOnSky(other) || shareWorld(*image.chart, *other.chart)) {
+  if (!isCelestial(image) || !isCelestial(other) || frameMismatch(image, other) ||
+      shareWorld(*image.chart, *other.chart)) {
     return geometry;
   }
   const auto there = [&](const Vector3<Index>& index) {

@@ -6,7 +6,12 @@
 
 namespace voxloom {
 
-[[nodiscard]] inline bool isOnSky(const ImageInfo& info) { return info.chart != nullptr && info.chart->toSky; }
+[[nodiscard]] inline bool isCelestial(const ImageInfo& info) { return info.chart != nullptr && info.chart->toSky; }
+/// In the frame that tables and lens models use.
+[[nodiscard]] inline bool isOnSky(const ImageInfo& info) { return isCelestial(info) && info.chart->otherFrame.empty(); }
+
+/// Why two images of the sky cannot be laid over each other, as in "its frame is ...".
+std::optional<std::string> frameMismatch(const ImageInfo& image, const ImageInfo& other);
 
 /// Such as "RA 07:23:18.477, Dec -73:27:17.00".
 std::string skyText(SkyPoint point);
@@ -14,8 +19,8 @@ std::string skyText(SkyPoint point);
 /// Whether the worlds of two charts of the sky start at the same point, and so count as one.
 bool shareWorld(const Chart& first, const Chart& second);
 
-/// The image's geometry in the other's world. It changes only if both are on the sky, and is then exact at the image's
-/// centre.
+/// The image's geometry in the other's world. It changes only if both are in one frame of the sky, and is then exact at
+/// the image's centre.
 Geometry geometryIn(const ImageInfo& image, const ImageInfo& other);
 
 }  // namespace voxloom

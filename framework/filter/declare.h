@@ -52,10 +52,12 @@ class Filter {
 
   /// A bool, int, double, std::string or std::vector<double>. In a std::optional it may stay unset.
   template <class Member>
-  Filter& parameter(Member Params::* member, std::string name, std::string help, Limits limits = {}) {
-    ParameterSpec spec{.name = std::move(name), .help = std::move(help), .limits = std::move(limits)};
-    describe(spec, Params{}.*member);
-    return add(std::move(spec), [member](Params& params, const Value& value) { assign(params.*member, value); });
+  Filter& parameter(Member Params::* member, const std::string& name, const std::string& help,
+                    const Limits& limits = {}) {
+    add({.name = name, .help = help, .limits = limits},
+        [member](Params& params, const Value& value) { assign(params.*member, value); });
+    describe(spec_.parameters.back(), Params{}.*member);
+    return *this;
   }
 
   /// An enum whose values count from zero, named in that order.

@@ -75,6 +75,7 @@ class ItemRunner {
   void run(Index index, Observer& observer) {
     const std::string name = layout_.names.empty() ? std::format("frame {}", index) : layout_.labelOf(index);
     const Ports inputs = inputsOfItem(filter_, inputs_, index, observer);
+    accountForRows(inputs, index, observer);
     ItemObserver named(observer, name);
     try {
       outputs_ = execute(filter_, inputs, parameters_, wanted_,
@@ -91,6 +92,30 @@ class ItemRunner {
     }
   }
 
+  /// Warns of a table that goes whole to each item and, after a pass over all items, of rows that none of them got.
+  void accountForRows(const Ports& ofItem, Index index, Observer& observer) {
+    if (index == 0) {
+      rowsGiven_.clear();
+    }
+    itemsInTurn_ = index == 0 || index == itemsInTurn_ ? index + 1 : 0;
+    for (const auto& [port, data] : inputs_) {
+      const auto* table = dataAs<Table>(data);
+      if (table == nullptr || filter_.input(port).ofOtherItems || layout_.count == 1) {
+        continue;
+      }
+      const std::size_t left =
+          table->rows() - std::min(table->rows(), rowsGiven_[port] += ofItem.get<Table>(port).rows());
+      const std::string_view key = layout_.names.empty() ? "frame" : "name";
+      if (index == 0 && ofItem.at(port) == data) {
+        observer.onWarning(std::format("'{}' has no column '{}', so every item gets all its rows", port, key));
+      } else if (itemsInTurn_ == layout_.count && left > 0) {
+        observer.onWarning(
+            std::format("{} row(s) of '{}' belong to no item, and are left out; the items go from {} to {}", left, port,
+                        layout_.labelOf(0), layout_.labelOf(index)));
+      }
+    }
+  }
+
   const FilterSpec& filter_;
   Ports inputs_;
   Parameters parameters_;
@@ -104,6 +129,8 @@ class ItemRunner {
   std::optional<Index> last_;
   Ports outputs_;
   std::any kept_;
+  Index itemsInTurn_ = 0;
+  std::map<std::string, std::size_t> rowsGiven_;
 };
 
 }  // namespace
@@ -125,8 +152,7 @@ Ports inputsOfItem(const FilterSpec& filter, const Ports& inputs, Index index, O
     if (const Sequence* sequence = itemsAt(port, inputs)) {
       if (port.ofOtherItems) {
         throw UsageError(std::format(
-            "'{}' must be one table with the column 'name' or 'frame'; voxloom convert FOLDER all.csv makes one",
-            name));
+            "'{}' must be one table for all items, with the column 'name' or 'frame', and not a folder", name));
       }
       items[name] = sequence->item(matchIn(sequence->layout(), name, layout, index), observer);
     } else {

@@ -212,7 +212,11 @@ FileFormat formatOf(std::string name, std::string ending, char separator) {
 }  // namespace
 
 Table::Column columnOf(std::string name, Table::Texts cells, bool decimalCommas) {
-  if (std::optional<Table::Numbers> numbers = numbersIn(cells, decimalCommas)) {
+  std::optional<Table::Numbers> numbers = numbersIn(cells, decimalCommas);
+  // The ids 1.1 and 1.10 differ.
+  const auto isSpelledAs = [](const std::string& cell, double number) { return cell == numberText(number); };
+  const bool namesRows = lowerCase(name) == "id" || lowerCase(name) == "name";
+  if (numbers && (!namesRows || std::ranges::equal(cells, *numbers, isSpelledAs))) {
     return {.name = std::move(name), .cells = std::move(*numbers)};
   }
   return {.name = std::move(name), .cells = std::move(cells)};

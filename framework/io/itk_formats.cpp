@@ -13,6 +13,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
+#include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "framework/io/cut_short.h"
 #include "framework/io/formats.h"
@@ -100,7 +101,7 @@ Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity)
     bytes *= static_cast<double>(length);
   }
   if (rank == 0 || !(bytes > 0 && bytes < 0x1p48)) {
-    throw Error("its header gives no valid size");
+    throw Error("its header gives no valid size; it may be of another format than its name says");
   }
   if (isCutShort(io)) {
     throw Error("it is cut short; copy or download it again");
@@ -149,7 +150,9 @@ Image fitted(Image image, const std::string& format, const Capacity& capacity, c
                             info.sizeText(), info.components));
   }
   const Geometry plain;
-  if (!capacity.spacing && (info.geometry.located || info.geometry.spacing != plain.spacing)) {
+  if (isOnSky(info)) {
+    warn(std::format("{} keeps no coordinates on the sky; .fits does", format));
+  } else if (!capacity.spacing && (info.geometry.located || info.geometry.spacing != plain.spacing)) {
     warn(std::format("{} keeps no spacing, origin or orientation; .nrrd and .nii.gz do", format));
   } else if (!capacity.orientation && info.geometry.direction != plain.direction) {
     warn(std::format("{} keeps no orientation; .nrrd and .nii.gz do", format));

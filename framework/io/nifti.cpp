@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "framework/data/image_ops.h"
+#include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "framework/io/formats.h"
 #include "framework/io/gzip.h"
@@ -141,9 +142,12 @@ DataPtr readNifti(const fs::path& path, const Warn& warn) {
   return share(header.fields.dim[0] >= 5 ? withFifthAxisAsComponents(cpu, image, header.fields.dim[5]) : image);
 }
 
-void writeNifti(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
   const auto& image = static_cast<const Image&>(data);
   const ImageInfo& info = image.info();
+  if (isOnSky(info)) {
+    warn("NIfTI keeps no coordinates on the sky; .fits does");
+  }
   const bool packedColour = info.display == Display::Colour && info.type == PixelType::UInt8 &&
                             (info.components == 3 || info.components == 4);
   const bool hasFifthAxis = info.components > 1 && !packedColour;

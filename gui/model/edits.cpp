@@ -160,7 +160,10 @@ void attach(const Registry& registry, Project& project, const std::string& node,
   const std::string& first = to.inputs.front().name;
   const std::map<std::string, Address> siblings = pipeline.node(source).inputs;
   const bool offersFirst = portNamed(from->outputs, first) != nullptr;
-  const bool sharesFirst = first != "input" && siblings.contains(first);
+  // But what changes a plugin's own data, such as a lens model, hands on its result.
+  const std::string& type = to.inputs.front().type;
+  const bool changesFirst = type != Image::typeName && std::ranges::count(from->outputs, type, &OutputPort::type) > 0;
+  const bool sharesFirst = first != "input" && siblings.contains(first) && !changesFirst;
   for (const InputPort& port : to.inputs) {
     if (offersFirst && portNamed(from->outputs, port.name) != nullptr) {
       tryLink({.node = source, .name = port.name}, port.name);

@@ -72,6 +72,18 @@ std::optional<ItemPlace> itemShown(const Registry& registry, const Project& proj
   return std::nullopt;
 }
 
+namespace {
+
+std::optional<ImageInfo> gridUnder(const Registry& registry, const Pipeline& pipeline, const Layer& layer,
+                                   const ResultOf& resultOf) {
+  const std::optional<Address> source = gridSourceOf(registry, pipeline, layer.source.node);
+  const DataPtr under = source ? resultOf(*source) : nullptr;
+  const auto* image = dataAs<Image>(under);
+  return image == nullptr ? std::nullopt : std::optional(image->info());
+}
+
+}  // namespace
+
 std::vector<Shown> shownOf(const Registry& registry, const Project& project, const ResultOf& resultOf,
                            const std::function<PicturePtr(const Address&)>& pictureOf,
                            const std::optional<ItemPlace>& item) {
@@ -81,13 +93,10 @@ std::vector<Shown> shownOf(const Registry& registry, const Project& project, con
     const DataPtr data = port == nullptr ? nullptr : resultOf(layer.source);
     Shown shown{.layer = layer, .family = familyOf(registry, project.pipeline, layer.source.node)};
     if (const auto* table = dataAs<Table>(data)) {
-      const std::optional<Address> source = gridSourceOf(registry, project.pipeline, layer.source.node);
-      const DataPtr under = source ? resultOf(*source) : nullptr;
-      const auto* image = dataAs<Image>(under);
       const bool isOverlay = item && table->shape() != Table::Shape::None;
       const DataPtr rows = isOverlay ? rowsOfItem(data, item->sequence->layout(), item->index) : data;
       shown.table = {rows, dataAs<Table>(rows)};
-      shown.grid = image == nullptr ? std::nullopt : std::optional(image->info());
+      shown.grid = gridUnder(registry, project.pipeline, layer, resultOf);
     } else if (data != nullptr) {
       shown.picture = pictureOf(layer.source);
       shown.weights = port->weights.empty() ? nullptr : pictureOf({.node = layer.source.node, .name = port->weights});

@@ -145,6 +145,10 @@ namespace entry {
 template <int Threads, class Body>
 __global__ void __launch_bounds__(Threads) crews(const __grid_constant__ Body body) {
   extern __shared__ double sharedMemory[];  // NOLINT(*-avoid-c-arrays, bugprone-dynamic-static-initializers)
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
   body(Crew<Threads>(reinterpret_cast<float*>(&sharedMemory[0])), static_cast<int>(blockIdx.x));
 }
 
@@ -153,9 +157,21 @@ __global__ void __launch_bounds__(Threads) crews(const __grid_constant__ Body bo
 /// `Threads` is a power of two, and the scratch at most 48 KiB.
 template <int Threads, class V = float, class Body>
 void forEachCrew(CudaExecutor& executor, Index count, int scratch, const Body& body) {
+  // A launch takes as long as a small step, so it overlaps the step before, for whose results the kernel then waits.
+  static const bool waitsByItself = [] {
+    cudaFuncAttributes compiled{};
+    return cudaFuncGetAttributes(&compiled, entry::crews<Threads, Body>) == cudaSuccess && compiled.ptxVersion >= 90;
+  }();
+  cudaLaunchAttribute early{.id = cudaLaunchAttributeProgrammaticStreamSerialization};
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t launch{.gridDim = static_cast<unsigned>(count),
+                                  .blockDim = Threads,
+                                  .dynamicSmemBytes = scratch * sizeof(float),
+                                  .stream = executor.stream(),
+                                  .attrs = &early,
+                                  .numAttrs = waitsByItself ? 1U : 0U};
   if (count > 0) {
-    entry::crews<Threads><<<static_cast<unsigned>(count), Threads, scratch * sizeof(float), executor.stream()>>>(body);
-    checkLaunch();
+    checkCuda(cudaLaunchKernelEx(&launch, entry::crews<Threads, Body>, body), "starting a kernel");
   }
 }
 
@@ -188,7 +204,7 @@ class Crew {
   }
 
   template <class Cell>
-  VOXLOOM_KERNEL Range range(int rows, int columns, const Cell& cell) const {
+  [[nodiscard]] VOXLOOM_KERNEL Range range(int rows, int columns, const Cell& cell) const {
     V lowest(Range().lowest);
     V highest(Range().highest);
     fill(rows, columns, [&](auto lanes, int row, int column) {
@@ -201,7 +217,7 @@ class Crew {
   }
 
   template <int N, class Cell>
-  VOXLOOM_KERNEL std::array<double, N> sums(int rows, int columns, const Cell& cell) const {
+  [[nodiscard]] VOXLOOM_KERNEL std::array<double, N> sums(int rows, int columns, const Cell& cell) const {
     std::array<std::array<double, width>, N> ofLanes{};
     const V laneIndex = CpuTeam<V>(nullptr, nullptr).laneIndex();
     visit(rows, columns, [&]<class Lanes>(Lanes lanes, int row, int column, int repeated) {

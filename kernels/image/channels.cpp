@@ -62,6 +62,18 @@ struct Merge {
   }
 };
 
+/// One value of the output.
+template <class T>
+struct Gather {
+  std::array<const T*, 3> planes;
+
+  VOXLOOM_KERNEL void operator()(Index i, T& value) const {
+    const Index channel = i % 3;
+    const T* const later = channel == 1 ? planes[1] : planes[2];
+    value = (channel == 0 ? planes[0] : later)[i / 3];
+  }
+};
+
 struct Split {
   template <class T>
   VOXLOOM_KERNEL void operator()(const Rgb<T>& pixel, T& red, T& green, T& blue) const {
@@ -152,8 +164,15 @@ void VectorLength::operator()(Backend& executor) const {
 
 void MergeRgb::operator()(Backend& executor) const {
   withBitsOf(type, [&]<class T>(T) {
-    forEachValue(executor, count, Merge{}, static_cast<const T*>(planes[0]), static_cast<const T*>(planes[1]),
-                 static_cast<const T*>(planes[2]), static_cast<Rgb<T>*>(output));
+    const Gather<T> from{
+        {static_cast<const T*>(planes[0]), static_cast<const T*>(planes[1]), static_cast<const T*>(planes[2])}};
+    // A GPU's stores are slow unless neighbouring threads' lie side by side.
+    if constexpr (onGpu && sizeof(T) >= sizeof(float)) {
+      forEachValue(executor, 3 * count, from, Indices{}, static_cast<T*>(output));
+    } else {
+      forEachValue(executor, count, Merge{}, from.planes[0], from.planes[1], from.planes[2],
+                   static_cast<Rgb<T>*>(output));
+    }
   });
 }
 

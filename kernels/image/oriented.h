@@ -66,7 +66,7 @@ class FourOrientations {
   static Tiling tilesOf(const Planes& planes) { return {planes, widest, tallest}; }
 
   explicit FourOrientations(double radiansPerCell)
-      : straight_(radiansPerCell), slanted_(radiansPerCell / std::sqrt(2.0)) {}
+      : straight_(radiansPerCell), slanted_(radiansPerCell / std::numbers::sqrt2) {}
 
   /// Calls `use(y, x, energies)` for the Laplacian that `Taps` makes of a plane of that size.
   template <int Taps, class Crew, class Use>

@@ -75,9 +75,9 @@ struct ColourAxes {
     float offset;
 
     template <class V>
-    VOXLOOM_KERNEL V operator()(const std::array<V, 3>& lab) const {
-      return lanes::fma(lab[0], direction[0],
-                        lanes::fma(lab[1], direction[1], lanes::fma(lab[2], direction[2], offset)));
+    VOXLOOM_KERNEL V operator()(const std::array<V, 3>& colour) const {
+      return lanes::fma(colour[0], direction[0],
+                        lanes::fma(colour[1], direction[1], lanes::fma(colour[2], direction[2], offset)));
     }
   };
 

@@ -109,9 +109,8 @@ class Model {
   }
 
   void finishPyramids() {
-    constexpr int fewTiles = 2;
     for (int level = classic_ ? 1 : 0; level < lastLevel_;) {
-      const int steps = Halving::tilesOf(levels_.at(level + 1)).count() <= fewTiles ? lastLevel_ - level : 1;
+      const int steps = Halving::tilesOf(levels_.at(level + 1)).count() == 1 ? lastLevel_ - level : 1;
       halve(&levels_.at(level), steps, Index{firstFeature_ + smoothed_} * frames_, Index{firstFeature_} * frames_);
       level += steps;
     }
@@ -160,7 +159,12 @@ class Model {
 
   void addUp(Sums step) {
     step.byMaxnorm = classic_ && job_.normalisation == Normalisation::Maxnorm;
-    forEachCrew<mapThreads, V>(executor_, step.output.count, 0, step);
+    // With few cells for each thread, a smaller crew joins its results sooner.
+    if (onGpu && step.output.cells() <= 4096) {
+      forEachCrew<onGpu ? mapThreads / 2 : mapThreads, V>(executor_, step.output.count, 0, step);
+    } else {
+      forEachCrew<mapThreads, V>(executor_, step.output.count, 0, step);
+    }
     const Sums::Sum* const end = step.sums.data() + step.output.count / step.planesPerStack;
     for (const Sums::Sum* first = step.sums.data(); first != end && !step.byMaxnorm;) {
       const Sums::Sum* next = std::find_if(first, end, [&](const Sums::Sum& sum) { return sum.top != first->top; });

@@ -15,6 +15,9 @@ using image::Workspace;
 /// A crew takes a whole map.
 inline constexpr int mapThreads = 1024;
 
+/// A map with a smaller range counts as flat.
+inline constexpr float leastSpan = 1e-6F;
+
 /// From 0 to `top`; with a top of 0, unchanged. A map without a range becomes 0.
 struct Stretch {
   float offset;
@@ -23,7 +26,7 @@ struct Stretch {
   VOXLOOM_KERNEL Stretch(Range range, float top) : offset(top > 0 ? range.lowest : 0) {
     const float span = range.highest - range.lowest;
     const float wanted = top > 0 ? top / span : 1;
-    gain = span > 1e-6F ? wanted : 0;
+    gain = span > leastSpan ? wanted : 0;
   }
 
   template <class V>

@@ -57,7 +57,7 @@ FilterSpec declareGaussian() {
       .help(
           "Smooths each component and each volume along x, y and z, with a sampled Gaussian cut at four sigma. Beyond "
           "the edge the nearest pixel repeats. From a sigma of 5 pixels it works on a coarser grid, to 1e-4 of the "
-          "values' range, and reaches seven sigma. NaN spreads as far as the kernel reaches.")
+          "values' range, and reaches up to eight sigma. NaN spreads as far as the kernel reaches.")
       .input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"}, shape)
       .parameter(&Params::sigma, "sigma", "The Gaussian's standard deviation",

@@ -52,8 +52,9 @@ Buffer<double> uploadPoints(const Call& call, std::string_view port) {
   }
   const auto bad = std::ranges::find_if_not(coordinates, [](double value) { return std::isfinite(value); });
   if (bad != coordinates.end()) {
-    throw Error(std::format("row {} of '{}' has an empty or infinite coordinate. Remove that row",
-                            (bad - coordinates.begin()) % table.rows() + 1, port));
+    throw Error(std::format(
+        "row {} of '{}' has an empty or infinite coordinate. Remove that row or, for points in a plane, the column z",
+        (bad - coordinates.begin()) % table.rows() + 1, port));
   }
   coordinates.resize(3 * table.rows());
   return call.executor().upload(coordinates);

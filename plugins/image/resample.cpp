@@ -71,6 +71,9 @@ void linkGrids(Resample& job, const ImageInfo& input, const ImageInfo& reference
     }
     return steps;
   };
+  if (const std::optional<std::string> mismatch = frameMismatch(input, reference)) {
+    throw Error(std::format("'input' cannot be laid over 'reference': {}", *mismatch));
+  }
   const double ratio = unitRatio(input.geometry, reference.geometry);
   const Geometry target = geometryIn(reference, input);
   const Matrix3<double> from = axesOf(input.geometry, 1);

@@ -56,11 +56,15 @@ FilterSpec declareClamp() {
       .example(exampleWith({{"lower", 0.25}, {"upper", 0.75}}))
       .run([](Call& call, const Params& params) {
         const Image& input = call.inputs().image("input");
-        requireHolds(input.info().type, "lower", params.floor.value_or(0));
-        requireHolds(input.info().type, "upper", params.ceiling.value_or(0));
-        const double lower = params.floor.value_or(-infinity);
-        const double upper = params.ceiling.value_or(infinity);
-        requireOrdered(lower, upper);
+        requireOrdered(params.floor.value_or(-infinity), params.ceiling.value_or(infinity));
+        // A bound beyond all that the type holds limits nothing.
+        const auto [least, most] = withPixelType(input.info().type, []<class T>(T) {
+          return std::pair<double, double>(std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
+        });
+        const double lower = params.floor >= least ? *params.floor : -infinity;
+        const double upper = params.ceiling && *params.ceiling <= most ? *params.ceiling : infinity;
+        requireHolds(input.info().type, "lower", std::isinf(lower) ? 0 : lower);
+        requireHolds(input.info().type, "upper", std::isinf(upper) ? 0 : upper);
         call.executor().run(Clamp{valuesOf(call, input), lower, upper});
       });
 }

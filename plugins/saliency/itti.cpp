@@ -151,7 +151,7 @@ FilterSpec declareItti() {
               [](const Ports& inputs, const Params&) { return mapOf(inputs.info("image")); })
       .output({.name = "raw-map", .help = "The model's own map, unscaled, with a cell for 16 x 16 pixels"}, cellsOf);
   filter.output({.name = "scan-path",
-                 .help = "Where attention goes in each frame (object), in order, and when",
+                 .help = "Where attention goes in each frame, in order, and when",
                  .type = std::string(Table::typeName)});
   for (const std::string name : channelNames) {
     filter.output({.name = name, .help = "The conspicuity map of " + name + ", unscaled"}, cellsOf);

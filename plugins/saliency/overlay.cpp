@@ -29,6 +29,8 @@ Dots dotsOf(const Table& table, const Frames& frames) {
   const bool isPath = table.shape() == Table::Shape::Lines || table.find("time_ms") != nullptr;
   const Table::Numbers* objects = isPath && table.find("object") != nullptr ? &table.numbers("object") : nullptr;
   const auto objectOf = [&](std::size_t row) { return objects == nullptr ? 0 : (*objects)[row]; };
+  const Table::Numbers* ownFrames =
+      frames.count > 1 && table.find("frame") != nullptr ? &table.numbers("frame") : nullptr;
   const double radius = std::min(frames.width, frames.height) / (isPath ? 24.0 : 100.0);
   const auto isInside = [&](std::size_t row) {
     return x[row] >= -0.5 && x[row] < frames.width && y[row] >= -0.5 && y[row] < frames.height;
@@ -44,14 +46,15 @@ Dots dotsOf(const Table& table, const Frames& frames) {
       }
     };
     for (std::size_t row = 0; row < table.rows(); ++row) {
-      if (!isInside(row) || (objects != nullptr && frames.count > 1 && objectOf(row) != frame)) {
+      if (!isInside(row) || (ownFrames != nullptr && (*ownFrames)[row] != frame)) {
         continue;
       }
       constexpr double turn = 2 * std::numbers::pi;
       trace(turn * radius, [&](double share) {
         return std::pair{x[row] + radius * std::cos(turn * share), y[row] + radius * std::sin(turn * share)};
       });
-      if (isPath && row > 0 && isInside(row - 1) && objectOf(row - 1) == objectOf(row)) {
+      if (isPath && row > 0 && isInside(row - 1) && objectOf(row - 1) == objectOf(row) &&
+          (ownFrames == nullptr || (*ownFrames)[row - 1] == frame)) {
         trace(std::hypot(x[row] - x[row - 1], y[row] - y[row - 1]), [&](double share) {
           return std::pair{std::lerp(x[row - 1], x[row], share), std::lerp(y[row - 1], y[row], share)};
         });
@@ -62,16 +65,16 @@ Dots dotsOf(const Table& table, const Frames& frames) {
 }
 
 Buffer<float> heatOf(const Call& call, const Frames& frames) {
-  const ImageInfo& map = call.inputs().info("map");
-  if (map.components > 1 || map.size[2] * map.size[3] != frames.count ||
-      std::max(map.size[0], map.size[1]) > longestSide) {
-    throw Error(std::format(
-        "'map' is {} with {} component(s), but must have one, {} frame(s) like 'image', and sides of at most {}",
-        map.sizeText(), map.components, frames.count, longestSide));
+  const Image grey = greyMap(call);
+  const ImageInfo& map = grey.info();
+  if (map.size[2] * map.size[3] != frames.count || std::max(map.size[0], map.size[1]) > longestSide) {
+    throw Error(std::format("'map' is {}, but must have {} frame(s) like 'image', and sides of at most {}",
+                            map.sizeText(), frames.count, longestSide));
   }
   Buffer<float> heat = call.executor().allocate<float>(frames.count * frames.width * frames.height);
-  call.executor().run(FinishMaps{call.read<float>("map"), static_cast<int>(map.size[0]), static_cast<int>(map.size[1]),
-                                 frames.count, heat.data(), frames.width, frames.height});
+  call.executor().run(FinishMaps{grey.read<float>(call.executor()), static_cast<int>(map.size[0]),
+                                 static_cast<int>(map.size[1]), frames.count, heat.data(), frames.width,
+                                 frames.height});
   return heat;
 }
 

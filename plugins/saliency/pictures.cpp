@@ -1,5 +1,6 @@
 #include "plugins/saliency/pictures.h"
 
+#include <algorithm>
 #include <format>
 
 #include "framework/data/image_ops.h"
@@ -16,9 +17,12 @@ std::array<double, 2> rangeOf(Executor& executor, const Image& image) {
     return *declared;
   }
   const ValueRange found = finiteRange(executor, image);
-  const double black = std::min(found.lowest, 0.0);
-  const bool looksEightBit = black == 0 && found.highest > 1 && found.highest <= 255;
-  return {black, looksEightBit ? 255 : std::max(found.highest, black == 0 && found.highest <= 1 ? 1 : black + 1e-30)};
+  if (found.lowest < 0) {
+    return {found.lowest, std::max(found.highest, found.lowest + 1e-30)};
+  }
+  // Sharpening or resizing overshoots 1 a little, and no picture of 8 bits is as dark as this.
+  constexpr double darkest = 16;
+  return {0, std::max(found.highest, found.highest <= darkest ? 1.0 : 255.0)};
 }
 
 }  // namespace
@@ -62,6 +66,26 @@ Frames Pictures::part(Index first, Index many) const {
     return values + first * frames.width * frames.height * frames.components;
   });
   return frames;
+}
+
+Image greyMap(const Call& call) {
+  const Image& map = call.inputs().image("map");
+  const auto components = static_cast<std::size_t>(map.info().components);
+  if (components == 1) {
+    return map;
+  }
+  // Videos and many pictures hold grey as three equal colours.
+  const std::span<const float> values = map.readOnHost<float>();
+  const auto slack = static_cast<float>(finiteRange(call.executor(), map).highest / 100);
+  Image grey(map.info().map(PixelType::Float32, map.info().volumes()));
+  for (std::size_t first = 0; float& level : grey.writeOnHost<float>()) {
+    const auto [least, most] = std::ranges::minmax(values.subspan(first, components < 3 ? 1 : 3));
+    if (most - least > std::abs(slack)) {
+      throw Error("'map' is in colour, but must be grey; give the map itself, not a picture of it");
+    }
+    level = values[std::exchange(first, first + components)];
+  }
+  return grey;
 }
 
 ImageInfo mapOf(const ImageInfo& pictures) {

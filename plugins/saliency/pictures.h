@@ -31,4 +31,7 @@ ImageInfo mapOf(const ImageInfo& pictures);
 /// Colour noise, larger than the contract test asks for, since the models need some room.
 Example examplePictures(const Vector3<Index>& size);
 
+/// The float input 'map', with one component. Throws if it is in colour.
+Image greyMap(const Call& call);
+
 }  // namespace voxloom::saliency

@@ -135,9 +135,12 @@ Table scanPaths(const Call& call, const Image& rawMaps, const ImageInfo& picture
     const std::span map = maps.subspan(frame * cells, cells);
     scan == Scan::Peaks ? follow(frame, Peaks(map, width)) : follow(frame, Network(map, width, focusRadius));
   }
-  return Table(
-      {{"object", columns[0]}, {"order", columns[1]}, {"x", columns[2]}, {"y", columns[3]}, {"time_ms", columns[4]}},
-      Table::Shape::Lines);
+  std::vector<Table::Column> named{
+      {"object", columns[0]}, {"order", columns[1]}, {"x", columns[2]}, {"y", columns[3]}, {"time_ms", columns[4]}};
+  if (std::ssize(maps) > cells) {
+    named.insert(named.begin(), {"frame", columns[0]});  // as the frames of a video have it
+  }
+  return Table(named, Table::Shape::Lines);
 }
 
 }  // namespace voxloom::saliency

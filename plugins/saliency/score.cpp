@@ -32,6 +32,10 @@ Size sizeOf(const Ports& inputs, const std::string& port) {
 /// Those that lie in the picture. With `rescaled`, each row is first moved from a picture of its own width and height.
 std::vector<Fixation> fixationsIn(Call& call, const std::string& port, Size size, bool rescaled) {
   const auto& table = call.inputs().get<Table>(port);
+  if (rescaled && table.rows() > 0 && (table.find("width") == nullptr || table.find("height") == nullptr)) {
+    throw Error(std::format(
+        "'{}' needs the columns width and height, of each row's own picture. The output 'counted' has them", port));
+  }
   const auto pixelsOf = [&](const char* column, const char* side, int length) {
     Table::Numbers pixels = table.numbers(column);
     const Table::Numbers* ownLengths = rescaled && !pixels.empty() ? &table.numbers(side) : nullptr;
@@ -72,9 +76,36 @@ Buffer<float> densityOf(Executor& executor, const std::vector<Fixation>& fixatio
   return density;
 }
 
+void requireOnePicture(const Table& fixations) {
+  for (const char* key : {"name", "frame", "image", "picture", "stimulus", "file", "filename"}) {
+    const Table::Column* column = fixations.find(key);
+    for (std::size_t row = 1; column != nullptr && row < fixations.rows(); ++row) {
+      if (column->text(row) != column->text(0)) {
+        throw Error(std::format(
+            "by its column '{}', 'fixations' is for several pictures, such as '{}' and '{}'. Give a folder of maps and "
+            "call the column 'name', or a video and call it 'frame'. If it means something else, rename it",
+            column->name, column->text(0), column->text(row)));
+      }
+    }
+  }
+}
+
+Table tableOf(const std::vector<Fixation>& fixations, Size size) {
+  Table::Numbers x(fixations.size());
+  Table::Numbers y(fixations.size());
+  std::ranges::transform(fixations, x.begin(), &Fixation::x);
+  std::ranges::transform(fixations, y.begin(), &Fixation::y);
+  return Table({{"x", x},
+                {"y", y},
+                {"width", Table::Numbers(x.size(), size.width)},
+                {"height", Table::Numbers(x.size(), size.height)}},
+               Table::Shape::Points);
+}
+
 void score(Call& call, const Params& params) {
   Executor& executor = call.executor();
-  const Image& map = call.inputs().image("map");
+  const Image map = greyMap(call);
+  requireOnePicture(call.inputs().get<Table>("fixations"));
   const Size mapSize = sizeOf(call.inputs(), "map");
   if (map.info().values() != map.info().voxels()) {
     throw Error("'map' is in colour, but must have one value in each pixel");
@@ -83,11 +114,12 @@ void score(Call& call, const Params& params) {
   const std::vector<Fixation> fixations = fixationsIn(call, "fixations", size, false);
   const std::vector<Fixation> others =
       call.inputs().contains("others") ? fixationsIn(call, "others", size, true) : std::vector<Fixation>();
+  call.setOutput("counted", share(tableOf(fixations, size)));
   const double none = std::nan("");
   Scores scores{none, none, none, none, none, none};
   if (!fixations.empty()) {
     const Buffer<float> density = densityOf(executor, fixations, size, params);
-    scores = executor.run(ScoreMap{call.read<float>("map"), mapSize.width, mapSize.height, density.data(), size.width,
+    scores = executor.run(ScoreMap{map.read<float>(executor), mapSize.width, mapSize.height, density.data(), size.width,
                                    size.height, &fixations, &others});
     if (!std::isfinite(scores.nss)) {
       throw Error("'map' holds NaN or infinity, so it cannot be scored");
@@ -144,6 +176,11 @@ FilterSpec declareScore() {
               .optional = true,
               .ofOtherItems = true})
       .output({.name = "scores", .help = "One row", .type = std::string(Table::typeName)})
+      .output(
+          {.name = "counted",
+           .help =
+               "The fixations inside the picture, with its width and height. Saved for a folder, it serves as 'others'",
+           .type = std::string(Table::typeName)})
       .example([](const Vector3<Index>& size) {
         Example example = fewFixations(size, "map");
         example.inputs["image"] = example.inputs["map"];

@@ -136,6 +136,8 @@ TEST_F(CommandLine, TheDemoLeavesResultsPreviewsAndPipelinesThatRun) {
   std::vector<double> fractions = valuesOf(loadImage(results / "mean-fractions.nii.gz"));
   std::erase_if(fractions, [](double fraction) { return fraction < 0.5; });
   EXPECT_NEAR(median(fractions), 0.6, 0.02) << "the fraction of a lone bundle";
+  const std::vector<double> arcs = valuesOf(loadImage(folder / "voxloom-demo/lensed-galaxy/arcs.fits"));
+  EXPECT_GT(mean(arcs) * 80 * 80, 10) << "the galaxy's magnification";
   succeeds(
       "voxloom run voxloom-demo/crossing-fibres/crossing-fibres.json --set fibres.burn-in=0 --set fibres.jumps=25 "
       "--force");

@@ -89,6 +89,34 @@ TEST_P(Saliency, GazeGoesToWhatIsEnclosedAndNotToWhatReachesTheBorder) {
   }
 }
 
+TEST_P(Saliency, MapsSpanZeroToOneAtAnySizeAndIgnoreALittleOvershoot) {
+  for (const std::string model : {"itti", "gaze", "spectral"}) {
+    for (const Index width : {47, 333}) {
+      const auto [least, most] = std::ranges::minmax(valuesOf(mapOf(model, noise({.size = {width, 131, 1, 1}}))));
+      EXPECT_EQ(std::pair(least, most), std::pair(0.0, 1.0)) << model << width;
+    }
+    const Image picture = noise({.components = 3, .size = {200, 150, 1, 1}});
+    std::vector<double> sharpened = valuesOf(picture);
+    *std::ranges::max_element(sharpened) = 1.01;
+    EXPECT_GT(correlation(valuesOf(mapOf(model, picture)), valuesOf(mapOf(model, imageOf(picture.info(), sharpened)))),
+              0.97)
+        << model;
+  }
+}
+
+TEST_P(Saliency, FixationsOnSeveralPicturesDoNotScoreOneMap) {
+  const DataPtr map = share(noise({.size = {20, 10, 1, 1}}));
+  const Table::Numbers places{1, 2};
+  const DataPtr mixed = share(Table({{"Image", Table::Texts{"a", "b"}}, {"x", places}, {"y", places}}));
+  EXPECT_ERROR(score({{"map", map}, {"fixations", mixed}}), "several pictures, such as 'a' and 'b'");
+  EXPECT_ERROR(score({{"map", map}, {"fixations", points(places, places)}, {"others", mixed}}), "'counted' has them");
+  const DataPtr counted =
+      run("saliency.score", {{"map", map}, {"fixations", points({1, 30}, places)}}, {}, {"counted"}).at("counted");
+  EXPECT_THAT(dataAs<Table>(counted)->numbers("width"), testing::ElementsAre(20));
+  EXPECT_THAT(score({{"map", map}, {"fixations", counted}, {"others", counted}}).numbers("shuffled_auc"),
+              testing::ElementsAre(0.5));
+}
+
 TEST_P(Saliency, TheSpectralResidualFollowsItsDefinition) {
   using Spectrum = std::vector<std::complex<double>>;
   const auto transformed = [](const Spectrum& values, double sign) {

@@ -15,7 +15,8 @@ using ToolboxPyramids = ToolboxTest;
 ON_EACH_DEVICE(ToolboxPyramids);
 
 std::vector<double> triangle(const std::string& taps) {
-  const std::map<std::string, std::vector<double>> rows{{"1", {1}}, {"3", {1, 2, 1}}, {"5", {1, 4, 6, 4, 1}}, {"9", {1, 8, 28, 56, 70, 56, 28, 8, 1}}};
+  const std::map<std::string, std::vector<double>> rows{
+      {"1", {1}}, {"3", {1, 2, 1}}, {"5", {1, 4, 6, 4, 1}}, {"9", {1, 8, 28, 56, 70, 56, 28, 8, 1}}};
   return rows.at(taps);
 }
 

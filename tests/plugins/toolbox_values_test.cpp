@@ -85,6 +85,7 @@ TEST_P(ToolboxValues, FunctionsAndClampGiveTheirCheckValues) {
   EXPECT_TRUE(sameBytes(apply("clamp", input, {{"upper", 5}}), rowOf({-32768, 0, 5}, Int16)));
   EXPECT_THAT(valuesFrom("clamp", rowOf({nan, -infinity, infinity}), {{"lower", 1}}),
               ElementsAre(testing::IsNan(), 1, infinity));
+  EXPECT_TRUE(sameBytes(apply("clamp", input, {{"lower", -1e5}, {"upper", 1e5}}), input));
   EXPECT_ERROR(apply("clamp", input, {{"lower", 0.5}}), "int16, cannot hold");
   EXPECT_ERROR(apply("clamp", input, {{"lower", 2}, {"upper", 1}}), "must not be above");
 }

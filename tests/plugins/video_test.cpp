@@ -141,8 +141,33 @@ TEST_F(Video, SaliencyStreamsFromFileToFileAndSurvivesAChangeOfSize) {
   EXPECT_FALSE(fs::exists(folder / "both.mkv"));
 }
 
+TEST_F(Video, AGreyMapThatWasSavedAsVideoCanBeScoredAndPainted) {
+  make("a.mkv");
+  folder.write("seen.csv", "frame,x,y\n0,5,5\n59,9,9\n60,1,1\n");
+  EXPECT_EQ(voxloom("saliency.spectral --image a.mkv --map map.mp4").status, 0);
+  EXPECT_THAT(voxloom("saliency.score --map map.mp4 --fixations seen.csv --scores scores.csv").error,
+              HasSubstr("1 row(s) of 'fixations' belong to no item"));
+  EXPECT_EQ(dataAs<Table>(load(folder / "scores.csv"))->rows(), 60);
+  EXPECT_EQ(voxloom("saliency.overlay --image a.mkv --map map.mp4 --output painted.mkv").status, 0);
+  EXPECT_THAT(voxloom("saliency.overlay --image a.mkv --map a.mkv --output no.mkv").error, HasSubstr("in colour"));
+  EXPECT_THAT(voxloom("saliency.itti --image a.mkv --raw-map raw.mp4").error, HasSubstr("at least 16 pixels"));
+}
+
+TEST_F(Video, AScanPathFitsTheClipAsAVideoAndAsAStack) {
+  make("a.mkv");
+  const Finished done = shell(folder.path(), R"(voxloom convert a.mkv a.nrrd
+    for clip in mkv nrrd; do voxloom saliency.itti --image a.$clip --scan peaks --scan-path $clip.csv; done
+    voxloom saliency.overlay --image a.mkv --points mkv.csv --output same.nrrd
+    voxloom saliency.overlay --image a.mkv --points nrrd.csv --output one.nrrd
+    voxloom saliency.overlay --image a.nrrd --points mkv.csv --output other.nrrd)");
+  EXPECT_FALSE(sameBytes(loadImage(folder / "same.nrrd"), loadImage(folder / "a.nrrd"))) << done.error;
+  EXPECT_TRUE(sameBytes(loadImage(folder / "one.nrrd"), loadImage(folder / "same.nrrd")));
+  EXPECT_TRUE(sameBytes(loadImage(folder / "other.nrrd"), loadImage(folder / "same.nrrd")));
+}
+
 TEST_F(Video, AFileCutShortOrOfAnotherKindIsAnError) {
-  for (const std::string options : {"a.mp4", "-movflags +faststart b.mp4", "-c:v ffv1 c.mkv", "-c:v ffv1 d.avi"}) {
+  for (const std::string options :
+       {"a.mp4", "-movflags +faststart b.mp4", "-c:v ffv1 c.mkv", "-c:v ffv1 d.avi", "-c:v libopenh264 e.avi"}) {
     make(options, "320x240");
     const std::string name = options.substr(options.rfind(' ') + 1);
     const std::string bytes = contentsOf(folder / name);

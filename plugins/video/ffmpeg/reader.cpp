@@ -75,6 +75,17 @@ class Decoder {
   Packet packet_{av_packet_alloc()};
 };
 
+/// 0 if the header does not say.
+double promisedSeconds(const AVFormatContext& file, const AVStream& stream) {
+  // FFmpeg shortens an AVI's duration to what is there, but not its count, which is in ticks.
+  if (std::string_view(file.iformat->name) == "avi") {
+    return static_cast<double>(stream.nb_frames) * av_q2d(stream.time_base);
+  }
+  return file.duration_estimation_method == AVFMT_DURATION_FROM_STREAM
+             ? static_cast<double>(file.duration) / AV_TIME_BASE
+             : 0;
+}
+
 /// From one pass over the packets, since headers often lack the number of frames.
 struct Timeline {
   Index frames = 0;
@@ -95,10 +106,8 @@ struct Timeline {
       }
     }
     constexpr double slack = 0.5;
-    if (file.duration_estimation_method == AVFMT_DURATION_FROM_STREAM &&
-        end + slack < static_cast<double>(file.duration) / AV_TIME_BASE) {
-      throw Error(std::format("it is cut short: it ends after {:.1f} of {:.1f} seconds", end,
-                              static_cast<double>(file.duration) / AV_TIME_BASE));
+    if (const double promised = promisedSeconds(file, decoder.stream()); end + slack < promised) {
+      throw Error(std::format("it is cut short: it ends after {:.1f} of {:.1f} seconds", end, promised));
     }
     std::ranges::sort(times);
     frames = std::ssize(times);

@@ -71,6 +71,10 @@ class Encoder {
     if (kind == nullptr) {
       throw Error(std::format("this FFmpeg has no {} encoder; use .mkv", lossy));
     }
+    if (constexpr Index block = 16; kind->id == AV_CODEC_ID_H264 && std::min(info.size[0], info.size[1]) < block - 1) {
+      throw Error(
+          std::format("H.264 needs sides of at least {} pixels, but a frame is {}; use .mkv", block, info.sizeText()));
+    }
     codec_.reset(avcodec_alloc_context3(kind));
     codec_->width = static_cast<int>(lossless ? info.size[0] : roundUp<Index>(info.size[0], 2));
     codec_->height = static_cast<int>(lossless ? info.size[1] : roundUp<Index>(info.size[1], 2));
