@@ -46,3 +46,4 @@ set_source_files_properties(diffusion/sampler_one_lane.cpp saliency/itti_one_lan
 add_kernel_library(lensing light.cpp maps_double.cpp maps_float.cpp rays.cpp)
 target_sources(voxloom_lensing_kernels PRIVATE
   lensing/curve_mesh.cpp lensing/curves.cpp lensing/images.cpp lensing/term.cpp lensing/tracer.cpp)
+add_kernel_library(contours objects.cpp snake.cpp cumulated.cpp field.cpp levels.cpp phantom.cpp territories.cpp)

@@ -20,6 +20,10 @@ target_link_libraries(saliency PRIVATE Eigen3::Eigen)
 add_built_in_plugin(lensing)
 target_link_libraries(lensing PRIVATE Eigen3::Eigen voxloom_image_kernels)
 
+add_built_in_plugin(contours)
+target_sources(contours PRIVATE image/blocks.cpp image/measurements.cpp image/volume_rules.cpp)
+target_link_libraries(contours PRIVATE voxloom_image_kernels)
+
 # A library that takes longer to load than most filters to run goes into a part, which its plugin opens on first use.
 function(add_plugin_part plugin part header)
   file(GLOB sources CONFIGURE_DEPENDS ${plugin}/${part}/*.cpp)

@@ -17,8 +17,8 @@ target_link_libraries(test_probes PRIVATE voxloom_core)
 file(GLOB unit_tests CONFIGURE_DEPENDS kernels/*_test.cpp framework/*_test.cpp plugins/*.cpp)
 add_executable(voxloom_tests ${unit_tests})
 target_link_libraries(voxloom_tests PRIVATE
-  test_support test_probes voxloom_lensing_kernels Eigen3::Eigen nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI
-  ${stock_filters})
+  test_support test_probes voxloom_contours_kernels voxloom_lensing_kernels Eigen3::Eigen nlohmann_json::nlohmann_json
+  TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI ${stock_filters})
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)

@@ -66,13 +66,37 @@ void toggleShown(Session& session, const Address& output) {
   });
 }
 
+namespace {
+
+/// So that a filter can go on from its own result, finished or not. Other columns would not follow the edits.
+std::optional<Table> shownOutlineOf(Session& session, const std::string& node) {
+  for (const Layer& layer : session.project().layers) {
+    const DataPtr data = layer.source.node == node ? session.runner().result(layer.source) : nullptr;
+    const auto* table = dataAs<Table>(data);
+    if (table != nullptr && table->shape() == Table::Shape::Polygons && 4 * table->rows() <= mostCellsToEdit) {
+      std::vector<Table::Column> columns;
+      for (const char* name : {"object", "ring", "x", "y"}) {
+        const Table::Column* column = table->find(name);
+        columns.push_back(column == nullptr ? Table::Column{name, Table::Numbers(table->rows())} : *column);
+      }
+      return Table(std::move(columns), Table::Shape::Polygons);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 void startDrawing(Session& session, const Address& input) {
   std::string table;
   session.edit(QObject::tr("Draw"), [&](Project& project) {
     const std::optional<ImageInfo> grid = session.gridOf(input.node);
+    const Table::Shape shape = session.filterOf(input.node)->input(input.name).shape;
+    const bool withDepth = grid && grid->size[2] > 1;
+    const std::optional<Table> outline =
+        shape == Table::Shape::Polygons && !withDepth ? shownOutlineOf(session, input.node) : std::nullopt;
     table = addNode(project.pipeline, tableFilter, input.name);
-    Sheet(session.filterOf(input.node)->input(input.name).shape, grid && grid->size[2] > 1)
-        .storeIn(project.pipeline.node(table));
+    (outline ? Sheet(*outline) : Sheet(shape, withDepth)).storeIn(project.pipeline.node(table));
     link(session.registry(), project.pipeline, {.node = table, .name = "output"}, input);
     show(project, {.node = table, .name = "output"});
   });

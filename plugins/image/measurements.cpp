@@ -48,22 +48,26 @@ void addShapes(Columns& columns, const std::vector<LabelShape>& shapes, const Im
                  [&](const LabelShape& shape, int axis) { return info.start[axis] + shape.highest[axis] + 1; });
 }
 
-void addIntensities(Columns& columns, const std::vector<LabelIntensity>& intensities) {
+}  // namespace
+
+Columns intensitiesOf(Executor& executor, const Image& labels, Index count, AnyPixels values) {
+  const std::vector<LabelIntensity> intensities = executor.run(
+      MeasureIntensities{{labels.read<std::uint32_t>(executor), labels.info().region().size, count}, values});
+  Columns columns;
   addColumn(columns, "mean", intensities, &LabelIntensity::mean);
   addColumn(columns, "deviation", intensities, &LabelIntensity::deviation);
   addColumn(columns, "minimum", intensities, &LabelIntensity::minimum);
   addColumn(columns, "maximum", intensities, &LabelIntensity::maximum);
   addColumn(columns, "sum", intensities, &LabelIntensity::sum);
+  return columns;
 }
-
-}  // namespace
 
 Table measurementsOf(Executor& executor, const Image& labels, Index count, const Image* intensity) {
   const Labelled labelled{labels.read<std::uint32_t>(executor), labels.info().region().size, count};
   Columns columns;
   addShapes(columns, executor.run(MeasureShapes{labelled}), labels.info());
   if (intensity != nullptr) {
-    addIntensities(columns, executor.run(MeasureIntensities{labelled, intensity->read(executor)}));
+    std::ranges::move(intensitiesOf(executor, labels, count, intensity->read(executor)), std::back_inserter(columns));
   }
   return Table(std::move(columns), Table::Shape::Points);
 }

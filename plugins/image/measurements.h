@@ -9,4 +9,7 @@ namespace voxloom::image {
 /// pixels.
 Table measurementsOf(Executor& executor, const Image& labels, Index count, const Image* intensity);
 
+/// Its last five columns, for values on the executor's device.
+std::vector<Table::Column> intensitiesOf(Executor& executor, const Image& labels, Index count, AnyPixels values);
+
 }  // namespace voxloom::image

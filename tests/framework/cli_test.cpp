@@ -138,6 +138,7 @@ TEST_F(CommandLine, TheDemoLeavesResultsPreviewsAndPipelinesThatRun) {
   EXPECT_NEAR(median(fractions), 0.6, 0.02) << "the fraction of a lone bundle";
   const std::vector<double> arcs = valuesOf(loadImage(folder / "voxloom-demo/lensed-galaxy/arcs.fits"));
   EXPECT_GT(mean(arcs) * 80 * 80, 10) << "the galaxy's magnification";
+  EXPECT_GT(dataAs<Table>(load(folder / "voxloom-demo/speckle-snake/scores.csv"))->numbers("dice").at(0), 0.994);
   succeeds(
       "voxloom run voxloom-demo/crossing-fibres/crossing-fibres.json --set fibres.burn-in=0 --set fibres.jumps=25 "
       "--force");

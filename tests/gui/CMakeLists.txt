@@ -5,7 +5,7 @@ target_link_libraries(gui_driver PUBLIC voxloom_gui test_support Qt6::Test)
 
 add_executable(voxloom_gui_tests
   diffusion_task_test.cpp drawing_test.cpp files_test.cpp graph_test.cpp parameters_test.cpp render_test.cpp
-  saliency_task_test.cpp viewer_test.cpp lensing_task_test.cpp)
+  saliency_task_test.cpp viewer_test.cpp contours_task_test.cpp lensing_task_test.cpp)
 add_executable(voxloom_gui_bench bench.cpp)
 add_executable(voxloom_gui_screenshots screenshots.cpp)
 set_target_properties(gui_driver voxloom_gui_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)

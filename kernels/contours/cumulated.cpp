@@ -1,0 +1,178 @@
+#include "kernels/contours/cumulated.h"
+
+#include "kernels/core/pointwise.h"
+#include "kernels/image/atomics.h"
+
+namespace voxloom::contours {
+namespace {
+
+template <class Body>
+struct Alone {
+  Body body;
+
+  template <class Team>
+  VOXLOOM_KERNEL void operator()(const Team& /*alone*/, Index row) const {
+    body(static_cast<int>(row));
+  }
+};
+
+/// Rows are few for a GPU, so its blocks must be small to reach all its multiprocessors.
+template <class Body>
+void forEachRow(Backend& executor, int rows, const Body& body) {
+  if constexpr (onGpu) {
+    forEachTeam<TeamShape<float, 1>>(executor, roundUp(rows, 32), {}, Alone<Body>{body});
+  } else {
+    forEach(executor, rows, [&](Index row) { body(static_cast<int>(row)); }, 16);
+  }
+}
+
+struct CumulateRow {
+  Cumulated table;
+
+  VOXLOOM_KERNEL void operator()(int y) const {
+    if (y < table.size.y) {
+      table.cumulateRow(y);
+    }
+  }
+};
+
+/// How many threads share an edge's rows.
+int sharersOf(const std::vector<Edge>& edges) {
+  const auto rows = std::transform_reduce(edges.begin(), edges.end(), Index{0}, std::plus(), std::mem_fn(&Edge::down));
+  return onGpu ? static_cast<int>(std::min<Index>(rows / (2 * std::ssize(edges) + 1) + 1, 256)) : 1;
+}
+
+struct SumEdge {
+  Cumulated table;
+  const Edge* edges;
+  int sharers;
+  Sums* sums;
+
+  VOXLOOM_KERNEL void operator()(Index item) const {
+    table.sumAlong(edges[item / sharers], static_cast<int>(item % sharers), sharers,
+                   [&](int index, std::uint64_t amount) {
+                     std::uint64_t& total = sums[item / sharers].values[index];
+                     onGpu ? image::atomics::add(total, amount) : total += amount;
+                   });
+  }
+};
+
+struct FlipBits {
+  const Edge* edges;
+  int sharers;
+  std::uint32_t* bits;
+  Index wordsPerRow;
+
+  VOXLOOM_KERNEL void operator()(Index item) const {
+    forEachCrossing(edges[item / sharers], static_cast<int>(item % sharers), sharers, [&](int y, int x) {
+      image::atomics::Shared<std::uint32_t>(bits[y * wordsPerRow + x / 32])
+          .fetch_xor(1U << (x % 32), image::atomics::relaxed);
+    });
+  }
+};
+
+struct FillBits {
+  std::uint32_t* bits;
+  Index wordsPerRow;
+  int rows;
+
+  VOXLOOM_KERNEL void operator()(int y) const {
+    std::uint32_t before = 0;
+    for (Index word = y * wordsPerRow; word < (y + 1) * wordsPerRow && y < rows; ++word) {
+      std::uint32_t own = bits[word];
+      for (int shift = 1; shift < 32; shift *= 2) {
+        own ^= own << shift;
+      }
+      bits[word] = own ^= before;
+      before = 0 - (own >> 31);
+    }
+  }
+};
+
+struct SpreadBits {
+  const std::uint32_t* bits;
+  Index wordsPerRow;
+  std::uint8_t* mask;
+  int width;
+
+  template <class Fill>
+  VOXLOOM_KERNEL void operator()(const std::array<Index, 4>& line, const Fill& fill) const {
+    const std::uint32_t* row = bits + line[1] * wordsPerRow;
+#ifdef __CUDACC__
+    fill(mask + line[1] * width, 1,
+         [&](Index x) { return static_cast<std::uint8_t>(0 - (row[x >> 5] >> (x & 31) & 1)); });
+#else
+    std::ignore = fill;
+    for (int x = 0; x < width; x += 32) {
+      std::uint8_t* bytes = mask + line[1] * width + x;
+      const std::uint32_t word = row[x / 32];
+      const int count = std::min(width - x, 32);
+      std::fill_n(bytes, count, static_cast<std::uint8_t>(word));
+      for (int i = 0; i < count && word + 1 > 1; ++i) {
+        bytes[i] = static_cast<std::uint8_t>(0 - (word >> i & 1));
+      }
+    }
+#endif
+  }
+};
+
+struct AddSteps {
+  const Edge* edges;
+  const std::uint32_t* steps;
+  std::uint32_t* labels;
+  int width;
+
+  VOXLOOM_KERNEL void operator()(Index edge) const {
+    forEachCrossing(edges[edge], 0, 1, [&](int y, int x) {
+      if (x < width) {
+        image::atomics::add(labels[Index{y} * width + x], steps[edge]);
+      }
+    });
+  }
+};
+
+struct SumSteps {
+  std::uint32_t* labels;
+  Point size;
+
+  VOXLOOM_KERNEL void operator()(int y) const {
+    std::uint32_t label = 0;
+    for (Index i = Index{y} * size.x; i < (Index{y} + 1) * size.x && y < size.y; ++i) {
+      labels[i] = label += labels[i];
+    }
+  }
+};
+
+}  // namespace
+
+void Cumulate::operator()(Backend& executor) const { forEachRow(executor, table.size.y, CumulateRow{table}); }
+
+std::vector<Sums> SumEdges::operator()(Backend& executor) const {
+  const Buffer<Edge> there = executor.upload(*edges);
+  const Buffer<Sums> sums = executor.allocate<Sums>(std::ssize(*edges));
+  executor.zeroBytes(sums.data(), sums.size() * sizeof(Sums));
+  const int sharers = sharersOf(*edges);
+  forEach(executor, std::ssize(*edges) * sharers, SumEdge{table, there.data(), sharers, sums.data()}, 256);
+  return executor.download(sums);
+}
+
+void PaintRings::operator()(Backend& executor) const {
+  const Index wordsPerRow = size.x / 32 + 1;
+  const Buffer<Edge> there = executor.upload(*edges);
+  const Buffer<std::uint32_t> bits = executor.allocate<std::uint32_t>(wordsPerRow * size.y);
+  executor.zeroBytes(bits.data(), bits.size() * sizeof(std::uint32_t));
+  const int sharers = sharersOf(*edges);
+  forEach(executor, std::ssize(*edges) * sharers, FlipBits{there.data(), sharers, bits.data(), wordsPerRow});
+  forEachRow(executor, size.y, FillBits{bits.data(), wordsPerRow, size.y});
+  fillLines(executor, size.x, {1, size.y, 1, 1}, SpreadBits{bits.data(), wordsPerRow, mask, size.x});
+}
+
+void PaintLabels::operator()(Backend& executor) const {
+  const Buffer<Edge> there = executor.upload(*edges);
+  const Buffer<std::uint32_t> amounts = executor.upload(*steps);
+  executor.zeroBytes(labels, sizeof(std::uint32_t) * size.x * size.y);
+  forEach(executor, std::ssize(*edges), AddSteps{there.data(), amounts.data(), labels, size.x});
+  forEachRow(executor, size.y, SumSteps{labels, size});
+}
+
+}  // namespace voxloom::contours
