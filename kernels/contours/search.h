@@ -17,7 +17,11 @@ class Search {
       : group_(group), table_(table), criterion_(criterion), memory_(memory), now_(progress) {}
 
   [[nodiscard]] VOXLOOM_KERNEL const Progress& progress() const { return now_; }
-  [[nodiscard]] VOXLOOM_KERNEL Edge edgeAt(int index) const { return {node(index).at, node(after(index)).at}; }
+  [[nodiscard]] VOXLOOM_KERNEL Edge edgeAt(int index) const {
+    // Most edges end at the next node, whose place can be fetched at once.
+    const Point next = node(index + 1).at;
+    return {node(index).at, after(index) == index + 1 ? next : node(after(index)).at};
+  }
 
   /// While growing it moves nodes, splits long edges and halves the step. Then it removes nodes that do not pay.
   VOXLOOM_KERNEL void runRound() {
@@ -61,21 +65,32 @@ class Search {
     if (now_.stage == Stage::Pruning) {
       return 4;
     }
-    return now_.rounds == 0 ? 32 : 12;
+    if (now_.rounds == 0) {
+      return 32;
+    }
+    // Finer steps follow, which can make up for it.
+    return now_.step > 16 ? 4 : 12;
   }
 
   VOXLOOM_KERNEL void conclude(int countBefore, bool pruned) {
     constexpr int mostGrowing = 48;
     const int change = now_.count > countBefore ? now_.count - countBefore : countBefore - now_.count;
-    const bool isCalm = 64 * change < countBefore;
-    if (pruned) {
-      // Each round prunes one parity.
-      now_.stage = isCalm && now_.wasCalm ? Stage::Settled : Stage::Pruning;
-      now_.wasCalm = isCalm;
-    } else if (now_.step == 1 && (isCalm || now_.rounds >= mostGrowing)) {
-      now_.stage = Stage::Pruning;
-    }
+    const bool isCalm = (pruned ? 16 : 32) * change < countBefore;
+    const bool wasFinest = now_.step == 1;
     now_.step = (now_.step + 1) / 2;
+    now_.hasNewStep = !wasFinest;
+    if (!pruned) {
+      now_.stage = wasFinest && (isCalm || now_.rounds >= mostGrowing) ? Stage::Pruning : now_.stage;
+      return;
+    }
+    // Each round prunes one parity.
+    if (isCalm && now_.wasCalm && wasFinest) {
+      now_.stage = now_.isPolishing ? Stage::Settled : Stage::Pruning;
+      // The few nodes that are left have better places than single steps can reach.
+      now_.step = lanes::min(lanes::max(now_.longestEdge / 2, 1), 8);
+      now_.isPolishing = now_.hasNewStep = true;
+    }
+    now_.wasCalm = isCalm;
   }
 
   [[nodiscard]] VOXLOOM_KERNEL Node& node(int index) const { return memory_.nodes(now_.side)[index]; }
@@ -126,6 +141,7 @@ class Search {
       }
     });
     now_.all = now_.stage == Stage::Starting ? tally.all : now_.all;
+    now_.plain = criterion_.ofOne(now_.all);
     now_.target = tally.sums;
     now_.description = {tally.counts[0], now_.count, tally.counts[1], tally.counts[2]};
   }
@@ -155,7 +171,7 @@ class Search {
             lanes::min(lanes::max(at.y + (cell / 3 - 1) * now_.step, 0), table_.size.y)};
   }
 
-  /// True if any node wished to change.
+  /// True if any node wished a change that matters.
   VOXLOOM_KERNEL bool phase(bool prunes) {
     Tally& tally = freshTally();
     const int parity = (prunes ? now_.rounds : now_.turns) % 2;
@@ -180,8 +196,11 @@ class Search {
         },
         now_.description.down * tried);
 
+    group_.each(slots * tried, [&](int trial) { weigh(trial, trial / tried * 2 + parity, trial % tried, prunes); });
     const double cost = criterion_.ofTwo(now_.target, now_.all);
-    group_.each(slots, [&](int slot) { choose(slot, 2 * slot + parity, prunes, cost); });
+    // Among a large target's many nodes, noise would always keep some moving.
+    const double notable = lanes::min(4e-6 * (now_.plain - cost), 8.0);
+    group_.each(slots, [&](int slot) { choose(slot, 2 * slot + parity, prunes, cost, notable); });
     checkCrossings(slots, 2, parity);
     group_.each(slots, [&](int slot) { grant(memory_.changes()[slot], 2 * slot + parity, prunes, tally); });
     ++now_.turns;
@@ -194,7 +213,26 @@ class Search {
     return tally.counts[1] > 0;
   }
 
-  VOXLOOM_KERNEL void choose(int slot, int index, bool prunes, double cost) const {
+  [[nodiscard]] VOXLOOM_KERNEL double lengthGained(int index, Point via) const {
+    const auto through = [&](Point at) {
+      return Edge{node(before(index)).at, at}.length() + Edge{at, node(after(index)).at}.length();
+    };
+    return through(via) - through(node(index).at);
+  }
+
+  VOXLOOM_KERNEL void weigh(int trial, int index, int option, bool prunes) const {
+    if (option == 0 || !takesPart(index, prunes)) {
+      return;
+    }
+    const Point via = placeOf(index, option, prunes);
+    const bool isOpen = prunes || ((node(index).barred >> (option - 1) & 1) == 0 &&
+                                   !foldsBack(via, node(before(index)).at, node(after(index)).at));
+    const Sums target = now_.target - memory_.trials()[trial - option] + memory_.trials()[trial];
+    memory_.costs()[trial] = isOpen ? criterion_.ofTwo(target, now_.all) + criterion_.tension * lengthGained(index, via)
+                                    : Criterion::impossible;
+  }
+
+  VOXLOOM_KERNEL void choose(int slot, int index, bool prunes, double cost, double notable) const {
     Change& change = memory_.changes()[slot];
     change.option = change.blocked = 0;
     if (!takesPart(index, prunes)) {
@@ -204,23 +242,26 @@ class Search {
     Sums* const trials = memory_.trials() + Index{slot} * tried;
     const Point from = node(before(index)).at;
     const Point to = node(after(index)).at;
-    const auto lengthThrough = [&](Point via) { return Edge{from, via}.length() + Edge{via, to}.length(); };
-    const double length = lengthThrough(node(index).at);
-    const Sums without = now_.target - trials[0];
     // Rounding must not let a node go back and forth.
     double best = cost + (prunes ? now_.description.ofNode() : -1e-6 - 1e-14 * std::abs(cost));
     int chosen = 0;
-    for (int option = 1; option < tried; ++option) {
-      const Point via = placeOf(index, option, prunes);
-      const double own =
-          criterion_.ofTwo(without + trials[option], now_.all) + criterion_.tension * (lengthThrough(via) - length);
-      if (own < best && (prunes || ((node(index).barred >> (option - 1) & 1) == 0 && !foldsBack(via, from, to)))) {
+    VOXLOOM_UNROLL_ALL
+    for (int option = 1; option < options; ++option) {
+      if (const double own = memory_.costs()[slot * tried + lanes::min(option, tried - 1)]; own < best) {
         best = own;
         chosen = option;
       }
     }
     const Point via = placeOf(index, chosen, prunes);
-    change = {from, node(index).at, via, to, chosen, 0, lengthThrough(via) - length, trials[chosen] - trials[0]};
+    change = {from,
+              node(index).at,
+              via,
+              to,
+              chosen,
+              0,
+              cost - best > notable,
+              lengthGained(index, via),
+              trials[chosen] - trials[0]};
     node(index).isQuiet = chosen == 0;
     for (int option = 0; option < tried; ++option) {
       trials[option] = {};
@@ -257,11 +298,12 @@ class Search {
       const Bounds reach = Bounds(own.from).with(own.old).with(own.via).with(own.to);
       int blocked = 0;
       for (int other = item % sharers; other < now_.count; other += sharers) {
+        const bool hasEarlier = other < slot && memory_.changes()[other].option != 0;
         if (const Edge edge = edgeAt(other);
             other != index && other != replaced && reach.touches(Bounds(edge.from).with(edge.to))) {
           blocked |= crosses(own, edge) || sweepsOver(own, edge.from) ? 2 : 0;
         }
-        if (other < slot && memory_.changes()[other].option != 0) {
+        if (hasEarlier) {
           const Change& earlier = memory_.changes()[other];
           const bool isNear = reach.touches(Bounds(earlier.from).with(earlier.old).with(earlier.via).with(earlier.to));
           blocked |= isNear && (crosses(own, {earlier.from, earlier.via}) || crosses(own, {earlier.via, earlier.to}) ||
@@ -280,7 +322,7 @@ class Search {
     if (change.option == 0) {
       return;
     }
-    group_.add(tally.counts[1], 1);
+    group_.add(tally.counts[1], change.matters ? 1 : 0);
     if (change.blocked != 0) {
       node(index).barred |= change.blocked > 1 ? 1 << (change.option - 1) : 0;
       return;
@@ -352,7 +394,7 @@ class Search {
       const int start = places[own.ringStart];
       for (int made = 0; made < places[index + 1] - places[index]; ++made) {
         copy[made] = {made == 0 ? own.at : memory_.changes()[index].via, start,
-                      places[own.ringStart + own.ringSize] - start, 0, pruned && own.isQuiet};
+                      places[own.ringStart + own.ringSize] - start, 0, pruned && own.isQuiet && !now_.hasNewStep};
       }
     });
     now_.side = 1 - now_.side;

@@ -33,8 +33,12 @@ struct Progress {
   int turns = 0;
   int phases = 0;
   bool wasCalm = false;
+  bool hasNewStep = false;
+  bool isPolishing = false;
   /// Which half of the memory for nodes is in use.
   int side = 0;
+  /// The cost of one region.
+  double plain = 0;
   Sums all{};
   Sums target{};
   Description description{};
@@ -44,7 +48,7 @@ struct Progress {
 
 /// The nats by which two regions and their outline describe the pixels better than one region does.
 VOXLOOM_ANYWHERE double gainOf(const Progress& progress, const Criterion& criterion) {
-  return criterion.ofOne(progress.all) - criterion.ofTwo(progress.target, progress.all) -
+  return progress.plain - criterion.ofTwo(progress.target, progress.all) -
          progress.description.nats(progress.all.count());
 }
 
@@ -64,6 +68,7 @@ struct Change {
   int option;
   /// 1 if it would cross another's wish, and 2 if the polygon as it is.
   int blocked;
+  bool matters;
   double lengthGained;
   Sums gained;
 };
@@ -91,13 +96,16 @@ struct SnakeMemory {
   [[nodiscard]] VOXLOOM_ANYWHERE Tally* tallies() const { return reinterpret_cast<Tally*>(nodes(2)); }
   [[nodiscard]] VOXLOOM_ANYWHERE Change* changes() const { return reinterpret_cast<Change*>(tallies() + 2); }
   [[nodiscard]] VOXLOOM_ANYWHERE Sums* trials() const { return reinterpret_cast<Sums*>(changes() + capacity); }
+  [[nodiscard]] VOXLOOM_ANYWHERE double* costs() const {
+    return reinterpret_cast<double*>(trials() + Index{capacity} / 2 * options);
+  }
   [[nodiscard]] VOXLOOM_ANYWHERE int* places() const {
-    return reinterpret_cast<int*>(trials() + Index{capacity} / 2 * options);
+    return reinterpret_cast<int*>(costs() + Index{capacity} / 2 * options);
   }
 
   static std::size_t bytesFor(int capacity) {
     return sizeof(Progress) + 2 * sizeof(Tally) + capacity * (2 * sizeof(Node) + sizeof(Change)) +
-           capacity / 2 * (options * sizeof(Sums)) + (capacity + 2) * sizeof(int);
+           capacity / 2 * (options * (sizeof(Sums) + sizeof(double))) + (capacity + 2) * sizeof(int);
   }
 };
 

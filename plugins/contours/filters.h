@@ -18,8 +18,8 @@ FilterSpec declarePhantom();
 FileFormat geoJsonFormat();
 std::vector<Benchmark> benchmarks();
 
-/// A phantom of high contrast at the port `image`.
-Example exampleOf(const Vector3<Index>& size, Law law, int pitch = 0);
+/// A phantom of high contrast at the port `image`, and its truth at another, if that has a name.
+Example exampleOf(const Vector3<Index>& size, Law law, const std::string& truthPort = "", int pitch = 0);
 
 inline constexpr const char* noTarget = "no target: one region describes the image as well as two do";
 

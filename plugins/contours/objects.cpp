@@ -103,7 +103,8 @@ FilterSpec declareObjects() {
                  {.minimum = 1, .unit = "pixels", .usual = {{1, 500}}});
   return addNoise(filter)
       .cost(costOfEachVoxel(1e-7))
-      .example([](const Vector3<Index>& size) { return exampleOf({size[0], size[1], 1}, Law::Gaussian, 20); })
+      .example(
+          [](const Vector3<Index>& size) { return exampleOf({size[0], size[1], 1}, Law::Gaussian, "intensity", 20); })
       .run(run);
 }
 

@@ -62,11 +62,16 @@ Benchmark timed(const std::string& filter, const std::string& which, const Param
 
 }  // namespace
 
-Example exampleOf(const Vector3<Index>& size, Law law, int pitch) {
+Example exampleOf(const Vector3<Index>& size, Law law, const std::string& truthPort, int pitch) {
   CpuExecutor cpu;
   const Params params{
       .size = {size.begin(), size.begin() + (size[2] > 1 ? 3 : 2)}, .law = law, .contrast = 12, .pitch = pitch};
-  return {{{"image", phantomOf(cpu, params, 1).at("image")}}};
+  Ports made = phantomOf(cpu, params, 1);
+  const DataPtr truth = made.extract("truth").mapped();
+  if (!truthPort.empty()) {
+    made[truthPort] = truth;
+  }
+  return {made};
 }
 
 std::vector<Benchmark> benchmarks() {

@@ -202,7 +202,7 @@ FilterSpec declareSnake() {
   return outlineFilter("contours.snake", "Snake", "A grey or colour picture")
       .help("Finds the polygon that best separates one target from its background, under a law of noise.")
       .output(tableOutput("regions", "The statistics of the target and of the background near it, and why it stopped"))
-      .example([](const Vector3<Index>& size) { return exampleOf({size[0], size[1], 1}, Law::Gaussian); })
+      .example([](const Vector3<Index>& size) { return exampleOf({size[0], size[1], 1}, Law::Gaussian, "start-mask"); })
       .run(runSnake);
 }
 
@@ -213,7 +213,7 @@ FilterSpec declarePropagate() {
                  "To start in; if not set, that of 'start', or the middle of the box or volume",
                  {.minimum = 0, .usual = {{0, 200}}})
       .memory([](const Ports& inputs, const Params&) { return dataAs<Sequence>(inputs.at("image"))->layout().count; })
-      .example([](const Vector3<Index>& size) { return exampleOf(size, Law::Gaussian); })
+      .example([](const Vector3<Index>& size) { return exampleOf(size, Law::Gaussian, "start-mask"); })
       .run(runPropagate);
 }
 
