@@ -37,6 +37,11 @@ struct Cumulated {
     return records[channel * blocks * size.y + (rowsFirst ? Index{block} * size.y + y : y * blocks + block)];
   }
 
+  template <class T>
+  [[nodiscard]] VOXLOOM_ANYWHERE bool isCounted(T level, Index pixel) const {
+    return (!levels.hasGaps || level != static_cast<T>(~0U)) && (owners == nullptr || owners[pixel] == owner);
+  }
+
   /// Calls `use(add)`, where `add(record, y, from, count)` adds that many pixels of a row to a record.
   template <class Use>
   VOXLOOM_ANYWHERE void withAdder(int channel, const Use& use) const {
@@ -46,8 +51,7 @@ struct Cumulated {
           const Index first = (corner.y + y) * levels.pitch + corner.x + from;
           for (int i = 0; i < count; ++i) {
             const T level = pixels[decltype(isPlain)::value ? first + i : (first + i) * levels.channels + channel];
-            const bool counts = decltype(isPlain)::value || ((!levels.hasGaps || level != static_cast<T>(~0U)) &&
-                                                             (owners == nullptr || owners[first + i] == owner));
+            const bool counts = decltype(isPlain)::value || isCounted(level, first + i);
             const std::uint64_t value = counts ? level : 0;
             total = {total.count + (counts ? 1 : 0), total.sum + value, total.squares + value * value};
           }

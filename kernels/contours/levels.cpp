@@ -26,7 +26,8 @@ struct Reader {
         value = job.radar == Radar::Amplitude ? value * std::abs(value) : value;
         values[channel] =
             job.radar == Radar::Decibels ? exactExp2(value * (std::numbers::ln10 / std::numbers::ln2 / 10)) : value;
-        isFinite = isFinite && std::abs(values[channel]) < 1e150;
+        // The largest floats are fill values.
+        isFinite = isFinite && std::abs(values[channel]) < 3e38;
       }
     }
     return isFinite && !isMarked;
@@ -66,7 +67,7 @@ struct SurveyRun {
       }
       highest = lanes::max(highest, largest);
       // A scattered sample will do.
-      if (static_cast<std::uint32_t>(pixel) * 0x9E3779B9U <= sampled && largest > 0) {
+      if (((pixel & 0x7fffffff) * 0x9E3779B9 & 0xffffffff) <= sampled && largest > 0) {
         image::atomics::add<Index>(
             found[2 + lanes::min(lanes::max((std::bit_cast<Index>(largest) >> 52) - 1023 + 128, 0), 255)], 1);
       }
@@ -82,12 +83,12 @@ struct QuantisePixel {
 
   VOXLOOM_KERNEL void operator()(Index pixel) const {
     std::array<double, mostChannels> values{};
-    const bool counts = Reader<From>{job}.read(pixel, values);
+    const bool counts = Reader<From>{static_cast<const Readings&>(job)}.read(pixel, values);
     VOXLOOM_UNROLL_ALL
     for (int channel = 0; channel < mostChannels; ++channel) {
       const double above = values[channel] - job.offset;
-      const auto level =
-          counts ? static_cast<std::uint32_t>(above > 0 ? lanes::min(above * job.gain + 0.5, job.top) : 0) : ~0U;
+      const double rounded = above > 0 ? lanes::min(above * job.gain + 0.5, job.top) : 0;
+      const auto level = counts ? static_cast<std::uint32_t>(rounded) : ~0U;
       if (channel < job.channels && job.isWide) {
         static_cast<std::uint32_t*>(job.levels)[pixel * job.channels + channel] = level;
       } else if (channel < job.channels) {

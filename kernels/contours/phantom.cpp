@@ -48,8 +48,10 @@ struct MakeVoxel {
         const float mean = 0.5F + 0.5F * excess;
         float count = 0;
         float chance = lanes::fastExp2(-mean * std::numbers::log2e_v<float>);
-        for (float left = draws[0] - chance; left > 0 && count < 200; left -= chance) {
+        float left = draws[0] - chance;
+        while (left > 0 && count < 200) {
           chance *= mean / ++count;
+          left -= chance;
         }
         return count;
       }

@@ -32,13 +32,12 @@ class Search {
     const int before = now_.count;
     const bool prunes = now_.stage == Stage::Pruning;
     // One loop holds every kind of step, so that each is compiled once.
-    Task task = now_.stage == Stage::Starting ? Task::Count : Task::Move;
-    task = prunes ? Task::Prune : task;
+    Task task = firstTask();
     for (int done = 0, idle = 0; task != Task::None;) {
       if (task == Task::Count) {
         recount();
         task = now_.stage == Stage::Starting || prunes ? Task::Move : Task::None;
-        now_.stage = now_.stage == Stage::Starting ? Stage::Growing : now_.stage;
+        now_.stage = std::max(now_.stage, Stage::Growing);
         if (criterion_.ofTwo(now_.target, now_.all) == Criterion::impossible) {
           now_.stage = Stage::Impossible;
           return;
@@ -60,6 +59,13 @@ class Search {
  private:
   enum class Task : std::uint8_t { Count, Move, Prune, Rebuild, None };
   static constexpr int options = SnakeMemory::options;
+
+  [[nodiscard]] VOXLOOM_KERNEL Task firstTask() const {
+    if (now_.stage == Stage::Pruning) {
+      return Task::Prune;
+    }
+    return now_.stage == Stage::Starting ? Task::Count : Task::Move;
+  }
 
   [[nodiscard]] VOXLOOM_KERNEL int mostSweeps() const {
     if (now_.stage == Stage::Pruning) {
@@ -283,6 +289,12 @@ class Search {
                (passesRight({change.from, change.via}, point) != passesRight({change.via, change.to}, point));
   }
 
+  [[nodiscard]] VOXLOOM_KERNEL static bool conflicts(const Change& own, const Bounds& reach, const Change& earlier) {
+    return reach.touches(Bounds(earlier.from).with(earlier.old).with(earlier.via).with(earlier.to)) &&
+           (crosses(own, {earlier.from, earlier.via}) || crosses(own, {earlier.via, earlier.to}) ||
+            sweepsOver(own, earlier.via) || sweepsOver(earlier, own.via));
+  }
+
   /// Change `slot` is that of node `slot * stride + parity`. One is blocked by the polygon as it is and by earlier
   /// wishes, so any of the rest may be granted.
   VOXLOOM_KERNEL void checkCrossings(int slots, int stride, int parity) const {
@@ -303,14 +315,7 @@ class Search {
             other != index && other != replaced && reach.touches(Bounds(edge.from).with(edge.to))) {
           blocked |= crosses(own, edge) || sweepsOver(own, edge.from) ? 2 : 0;
         }
-        if (hasEarlier) {
-          const Change& earlier = memory_.changes()[other];
-          const bool isNear = reach.touches(Bounds(earlier.from).with(earlier.old).with(earlier.via).with(earlier.to));
-          blocked |= isNear && (crosses(own, {earlier.from, earlier.via}) || crosses(own, {earlier.via, earlier.to}) ||
-                                sweepsOver(own, earlier.via) || sweepsOver(earlier, own.via))
-                         ? 1
-                         : 0;
-        }
+        blocked |= hasEarlier && conflicts(own, reach, memory_.changes()[other]) ? 1 : 0;
       }
       if (blocked != 0) {
         image::atomics::Shared<int>(memory_.changes()[slot].blocked).fetch_or(blocked, image::atomics::relaxed);
@@ -383,7 +388,7 @@ class Search {
       const bool goesOn = !onGpu && index > 0;
       int count = goesOn ? places[index - 1] : 0;
       for (int other = goesOn ? index - 1 : item % sharers; other < index; other += sharers) {
-        count += (node(other).isRemoved ? 0 : 1) + (gains(other) ? 1 : 0);
+        count += static_cast<int>(!node(other).isRemoved) + static_cast<int>(gains(other));
       }
       group_.add(places[index], count);
     });

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 
 #include "kernels/core/error.h"
@@ -214,7 +215,7 @@ class Search {
       const auto isSame = [&](const Guess& other) {
         return distanceOf(other.place, root.place) < reach && std::signbit(other.stretch) == std::signbit(root.stretch);
       };
-      if (std::none_of(kept.rbegin(), std::find_if_not(kept.rbegin(), kept.rend(), isClose), isSame)) {
+      if (std::ranges::none_of(kept | std::views::reverse | std::views::take_while(isClose), isSame)) {
         kept.push_back(root);
       }
     }

@@ -33,8 +33,8 @@ class ActiveGrid {
   }
 
   /// Merges neighbours, the most alike first, while that costs less than their border takes to describe. Each link of
-  /// it counts for at most that many nats.
-  void merge(double mostForLink) {
+  /// it counts for at most that many nats. A region under `smallest` joins another at any cost.
+  void merge(double mostForLink, Index smallest = 0) {
     const double ofLink = std::min(costOfNode(), mostForLink);
     std::vector<std::map<int, int>> shared(regions_.size());
     for (const Link& link : graph_.links) {
@@ -45,10 +45,14 @@ class ActiveGrid {
     const auto lossOf = [&](int a, int b) {
       return costOf(regions_[a] + regions_[b]) - costOf(regions_[a]) - costOf(regions_[b]);
     };
+    const auto isWanted = [&](int a, int b, double loss) {
+      return loss < smoothness_ * (3 + ofLink * shared[a].at(b)) ||
+             std::min(regions_[a].count(), regions_[b].count()) < smallest;
+    };
     using Pair = std::tuple<double, int, int>;
     std::priority_queue<Pair, std::vector<Pair>, std::greater<>> queue;
     const auto offer = [&](int a, int b) {
-      if (const double loss = lossOf(a, b); loss < smoothness_ * (3 + ofLink * shared[a].at(b))) {
+      if (const double loss = lossOf(a, b); isWanted(a, b, loss)) {
         queue.emplace(loss, a, b);
       }
     };
@@ -65,7 +69,7 @@ class ActiveGrid {
         continue;
       }
       // A pair waits under its old loss, and is weighed again when its turn comes.
-      if (lossOf(kept, gone) > loss + 0.5) {
+      if (const double now = lossOf(kept, gone); now > loss + 0.5 || !isWanted(kept, gone, now)) {
         offer(kept, gone);
         continue;
       }
@@ -126,6 +130,7 @@ class ActiveGrid {
       return labels[region] = region == 0 || labels[region] != 0 ? labels[region] : ++count;
     };
     std::vector<Border> made;
+    made.reserve(graph_.links.size());
     for (const Link& link : graph_.links) {
       made.push_back({graph_.edgeOf(link), labelOf(link.inner), labelOf(link.outer)});
     }
@@ -198,7 +203,9 @@ class ActiveGrid {
     }
     for (const auto& [region, after] : changed) {
       const bool vanishes = after.count() < std::min<Index>(regions_[region].count(), 4);
-      change += region == 0 ? 0 : vanishes ? Criterion::impossible : costOf(after) - costOf(regions_[region]);
+      if (region != 0) {
+        change += vanishes ? Criterion::impossible : costOf(after) - costOf(regions_[region]);
+      }
     }
     return change;
   }
@@ -301,8 +308,9 @@ std::vector<Border> partition(const Window& window, double smoothness, const std
   for (int round = 0; round < mostRounds && std::exchange(before, grid.linkCount()) != grid.linkCount(); ++round) {
     progress(0.6 + 0.4 * round / mostRounds);
     grid.prune();
-    grid.merge(INFINITY);
-    moveFrom(2);
+    // Cells that lay across a border end as slivers, which no move can close.
+    grid.merge(INFINITY, Index{cellSide} * cellSide);
+    moveFrom(round == 0 ? 4 : 2);
   }
   return grid.borders();
 }

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
+#include "kernels/image/masks.h"
 #include "plugins/image/measurements.h"
 
 namespace voxloom::contours {
@@ -24,7 +25,22 @@ std::vector<Vector3<Index>> seedsIn(const Table& table, const ImageInfo& image) 
   return seeds;
 }
 
-Table measurementsOf(const Call& call, const Image& labels, Index count) {
+namespace {
+
+Image withGaps(Executor& executor, const Image& image, double noData) {
+  const Index count = image.info().values();
+  const Buffer<std::uint8_t> mask = executor.allocate<std::uint8_t>(count);
+  executor.run(image::Threshold{image.read(executor), mask.data(), count, noData, noData});
+  executor.run(image::Threshold{{mask.data(), PixelType::UInt8}, mask.data(), count, 0, 0});
+  const Image real = converted(executor, image, PixelType::Float64);
+  Image result(real.info());
+  executor.run(image::ApplyMask{real.read(executor), mask.data(), result.write(executor), 1, count, 1, NAN});
+  return result;
+}
+
+}  // namespace
+
+Table measurementsOf(const Call& call, const NoiseParams& params, const Image& labels, Index count) {
   Executor& executor = call.executor();
   std::vector<Table::Column> columns = image::measurementsOf(executor, labels, count, nullptr).columns();
   for (const std::string port : {"image", "intensity"}) {
@@ -34,7 +50,8 @@ Table measurementsOf(const Call& call, const Image& labels, Index count) {
     if (const std::optional<std::string> mismatch = gridMismatch(call.inputs().info(port), labels.info())) {
       throw Error(std::format("'{}' is not on the grid of 'image': {}. Resample it onto that grid", port, *mismatch));
     }
-    const Image channels = componentsAsVolumes(executor, call.inputs().image(port));
+    const Image given = componentsAsVolumes(executor, call.inputs().image(port));
+    const Image channels = params.noData && port == "image" ? withGaps(executor, given, *params.noData) : given;
     const ImageInfo& info = channels.info();
     for (Index channel = 0; channel < info.volumes(); ++channel) {
       AnyPixels values = channels.read(executor);

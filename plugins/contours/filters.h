@@ -72,6 +72,6 @@ inline auto costOfEachVoxel(double seconds) {
 std::vector<Vector3<Index>> seedsIn(const Table& table, const ImageInfo& image);
 
 /// A row for each label, with the intensities of `image` and of the optional input `intensity`.
-Table measurementsOf(const Call& call, const Image& labels, Index count);
+Table measurementsOf(const Call& call, const NoiseParams& params, const Image& labels, Index count);
 
 }  // namespace voxloom::contours

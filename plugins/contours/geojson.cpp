@@ -33,8 +33,8 @@ struct Plane {
     for (std::size_t i = 1; i < outer.size(); ++i) {
       const Position& a = outer[i - 1];
       const Position& b = outer[i];
-      inside ^=
-          (a.at(v) > y) != (b.at(v) > y) && x < a.at(u) + (y - a.at(v)) / (b.at(v) - a.at(v)) * (b.at(u) - a.at(u));
+      const bool spans = (a.at(v) > y) != (b.at(v) > y);
+      inside = inside != (spans && x < a.at(u) + (y - a.at(v)) / (b.at(v) - a.at(v)) * (b.at(u) - a.at(u)));
     }
     return inside;
   }

@@ -34,7 +34,7 @@ Index refine(Call& call, const Params& params, const Scene& scene, const Drafts&
   const std::vector<image::LabelShape> grown = shapesOf(owners.data());
 
   std::vector<Territory> territories;
-  for (std::uint32_t label = 1; label <= drafts.count; ++label) {
+  for (std::uint32_t label = 1; label < entries.size(); ++label) {
     const image::LabelShape& own = rough[label - 1];
     const image::LabelShape& all = grown[label - 1];
     // One that others hem in has no background to be told from.
@@ -49,10 +49,18 @@ Index refine(Call& call, const Params& params, const Scene& scene, const Drafts&
   }
   call.progress(0.5);
   executor.run(Relabel{&entries, labels, labels, pixels});
-  // Larger blocks would take the objects themselves for noise.
-  const Criterion criterion = Window(executor, scene, {.size = size}, 2).criterion();
+  // Speckle is correlated over a few pixels. In other pictures, larger blocks would take texture for noise.
+  const Blocks blocks = scene.law == Law::Gaussian ? Blocks{2} : Blocks{4, true};
+  const Criterion criterion = Window(executor, scene, {.size = size}, blocks).criterion();
   executor.run(FitObjects{scene.levels, criterion, owners.data(), &territories, labels});
   if (call.inputs().contains("seeds")) {
+    const std::vector<image::LabelShape> found = shapesOf(labels);
+    const auto isLost = [](const image::LabelShape& shape) { return shape.pixels == 0; };
+    if (const auto lost = std::ranges::find_if(found, isLost); lost != found.end()) {
+      call.warn(std::format(
+          "nothing was found at {} of the seeds, the first in row {}. Outline a faint object with contours.snake",
+          std::ranges::count_if(found, isLost), lost - found.begin() + 1));
+    }
     return drafts.count;
   }
   std::uint32_t count = 0;
@@ -78,7 +86,7 @@ void run(Call& call, const Params& params) {
   call.setOutput("summary", share(Table({{"objects", Table::Numbers{static_cast<double>(count)}},
                                          {"polarity", Table::Texts{drafts.areBright ? "bright" : "dark"}}})));
   if (call.wants("measurements")) {
-    call.setOutput("measurements", share(measurementsOf(call, labels, count)));
+    call.setOutput("measurements", share(measurementsOf(call, params, labels, count)));
   }
 }
 

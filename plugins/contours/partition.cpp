@@ -42,7 +42,7 @@ void run(Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("image");
   requirePicture(info);
   const Scene scene = sceneOf(call.executor(), call.inputs().image("image"), params);
-  const Window window(call.executor(), scene, {.size = info.region().size});
+  const Window window(call.executor(), scene, {.size = info.region().size}, {4, true});
   const std::vector<Border> borders = partition(window, params.smoothness, [&](double done) { call.progress(done); });
   std::vector<Edge> edges;
   std::vector<std::uint32_t> steps;
@@ -55,7 +55,7 @@ void run(Call& call, const Params& params) {
   const std::vector<Outline> outlines = outlinesOf(borders);
   call.setOutput("polygons", share(tableOf(outlines, info)));
   if (call.wants("measurements")) {
-    call.setOutput("measurements", share(measurementsOf(call, labels, std::ssize(outlines))));
+    call.setOutput("measurements", share(measurementsOf(call, params, labels, std::ssize(outlines))));
   }
 }
 

@@ -126,6 +126,24 @@ Region boxWithin(const Region& box, const ImageInfo& image) {
   return inside.moved(image.region(), {.size = image.region().size});
 }
 
+Region joined(Region first, const Region& second) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index end =
+        std::max(first.start.at(axis) + first.size.at(axis), second.start.at(axis) + second.size.at(axis));
+    first.start.at(axis) = std::min(first.start.at(axis), second.start.at(axis));
+    first.size.at(axis) = end - first.start.at(axis);
+  }
+  return first;
+}
+
+Region widened(const Region& window, const std::optional<Region>& target, const Region& whole) {
+  const auto grown = [](const Region& region, Index parts) {
+    return region.grownBy({region.size[0] / parts + 2, region.size[1] / parts + 2, region.size[2] / parts + 1});
+  };
+  // A volume's window soon takes in a third kind of thing, such as the air around a head.
+  return whole.size[2] == 1 ? grown(window, 2) : joined(window, grown(target.value_or(window), 5));
+}
+
 bool reachesOpenSide(const Region& inner, const Region& window, const Region& whole) {
   const auto endOf = [](const Region& region, int axis) { return region.start.at(axis) + region.size.at(axis); };
   return std::ranges::any_of(std::array{0, 1, 2}, [&](int axis) {

@@ -31,6 +31,11 @@ std::vector<Table::Column> statisticsOf(const TwoRegions& regions, const Scene& 
 /// The box, within the image and counted from its first pixel. Throws if nothing is left.
 Region boxWithin(const Region& box, const ImageInfo& image);
 
+Region joined(Region first, const Region& second);
+
+/// The next window to try, after a target that reached a side of this one, or none.
+Region widened(const Region& window, const std::optional<Region>& target, const Region& whole);
+
 /// Whether the inner region reaches a side of the window beyond which there is more.
 bool reachesOpenSide(const Region& inner, const Region& window, const Region& whole);
 
@@ -39,11 +44,13 @@ bool reachesOpenSide(const Region& inner, const Region& window, const Region& wh
 template <class Result, class Attempt>
 std::optional<Result> searchOutwards(Region window, const Region& whole, const Scene& scene, const Attempt& attempt) {
   std::optional<Result> kept;
+  const Vector3<Index> sides = window.within(whole).size;
+  const Index firstSize = sides[0] * sides[1] * sides[2];
   while (true) {
     window = window.within(whole);
     std::optional<Result> found = attempt(window, kept);
-    // A target that fills its window has not met its background yet.
-    const bool isBinding = kept && 4 * kept->regions.target.count() < 3 * kept->regions.all.count();
+    // A start inside the target says nothing of where that ends.
+    const bool isBinding = kept && 4 * kept->regions.target.count() < 3 * firstSize;
     if (isBinding && (!found || !found->regions.mayReplace(kept->regions, scene))) {
       return kept;
     }
@@ -51,7 +58,7 @@ std::optional<Result> searchOutwards(Region window, const Region& whole, const S
       return found ? found : kept;
     }
     kept = found ? found : kept;
-    window = window.grownBy({window.size[0] / 2 + 2, window.size[1] / 2 + 2, window.size[2] / 2 + 2});
+    window = widened(window, found ? std::optional(found->bounds()) : std::nullopt, whole);
   }
 }
 

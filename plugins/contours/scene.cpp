@@ -89,7 +89,7 @@ void requirePicture(const ImageInfo& info) {
   }
 }
 
-double weightOf(Law law, int channels, const std::vector<std::array<Sums, 2>>& pairs) {
+double weightOf(Law law, int channels, Blocks blocks, const std::vector<std::array<Sums, 2>>& pairs) {
   const Criterion plain{law, channels};
   std::vector<double> statistics;
   for (const auto& [first, second] : pairs) {
@@ -100,10 +100,12 @@ double weightOf(Law law, int channels, const std::vector<std::array<Sums, 2>>& p
   if (statistics.empty()) {
     return 1;
   }
-  const auto middle = statistics.begin() + std::ssize(statistics) / 2;
+  const auto middle = statistics.begin() + std::ssize(statistics) / (blocks.areOftenMixed ? 4 : 2);
   std::ranges::nth_element(statistics, middle);
   const double freedom = channels * (law == Law::Variance ? 2 : 1);
-  const double expected = freedom * std::pow(1 - 2 / (9 * freedom), 3);
+  // That law's median or lower quartile, after Wilson and Hilferty.
+  const double spread = 2 / (9 * freedom);
+  const double expected = freedom * std::pow(1 - spread - (blocks.areOftenMixed ? 0.6745 : 0) * std::sqrt(spread), 3);
   constexpr double mostLooks = 100;
   return expected / std::max(*middle, expected / (law == Law::Gamma ? mostLooks : 1));
 }

@@ -32,8 +32,15 @@ Scene sceneOf(Executor& executor, const Image& image, const NoiseParams& params)
 /// Throws unless it is one picture.
 void requirePicture(const ImageInfo& info);
 
-/// How many independent samples a pixel is worth, from the sums of pairs of neighbouring blocks. Most pairs lie within
-/// one region, where twice the gain of telling them apart follows a chi-squared law, scaled by the inverse of that.
-double weightOf(Law law, int channels, const std::vector<std::array<Sums, 2>>& pairs);
+/// The pairs between which the noise is measured. In a scene of many regions, many lie across a border.
+struct Blocks {
+  int longestSide = 16;
+  /// Whether to go by the lower quartile of the pairs' differences, and not by their median.
+  bool areOftenMixed = false;
+};
+
+/// How many independent samples a pixel is worth, from the sums of pairs of neighbouring blocks. Within one region,
+/// twice the gain of telling them apart follows a chi-squared law, scaled by the inverse of that.
+double weightOf(Law law, int channels, Blocks blocks, const std::vector<std::array<Sums, 2>>& pairs);
 
 }  // namespace voxloom::contours

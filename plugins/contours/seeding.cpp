@@ -63,9 +63,14 @@ struct Histogram {
       return brightTail > darkTail;
     }
     const int median = quantile(0.5);
+    // A hot pixel must not decide it.
+    const double stray = std::min(100 / static_cast<double>(std::reduce(counts.begin(), counts.end())), 0.002);
+    const int lowest = quantile(stray);
+    const int highest = quantile(1 - stray);
     double lean = 0;
     for (int bin = 0; bin < bins; ++bin) {
-      lean += static_cast<double>(counts[bin]) * (bin - median) * std::abs(bin - median);
+      const int offset = std::clamp(bin, lowest, highest) - median;
+      lean += static_cast<double>(counts[bin]) * offset * std::abs(offset);
     }
     return lean >= 0;
   }
@@ -145,10 +150,11 @@ Foreground foregroundOf(Executor& executor, const Scene& scene, const SeedParams
   const bool isBright = params.polarity == Polarity::Auto ? histogram.leansBright(scene.law == Law::Gaussian)
                                                           : params.polarity == Polarity::Bright;
   const bool isFlat = histogram.range.highest - histogram.range.lowest < 1e-5 * (1 + histogram.range.highest);
+  constexpr double infinity = std::numeric_limits<double>::infinity();
   const double threshold = histogram.threshold(isBright, params.polarity == Polarity::Auto);
   const Buffer<std::uint8_t> mask = executor.allocate<std::uint8_t>(count);
-  executor.run(image::Threshold{smooth.read(executor), mask.data(), count, isBright ? threshold : -INFINITY,
-                                isBright ? INFINITY : threshold});
+  executor.run(image::Threshold{smooth.read(executor), mask.data(), count, isBright ? threshold : -infinity,
+                                isBright ? infinity : threshold});
   if (isFlat) {
     executor.zeroBytes(mask.data(), count);
   }

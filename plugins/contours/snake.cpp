@@ -73,6 +73,10 @@ std::optional<Fit> fitSlice(const Call& call, const Params& params, const Scene&
     const Point low = pointOf(box.start);
     start = {ovalIn({low, {low.x + static_cast<int>(box.size[0]), low.y + static_cast<int>(box.size[1])}})};
     first = withMargin(box, 0.05);
+    // Such a box does not say which side is the target.
+    if (first.within(sliceOf(info, z)) == sliceOf(info, z)) {
+      return fitAnywhere(call.executor(), scene, sliceOf(info, z), watch);
+    }
   }
   return searchOutwards<Fit>(first, sliceOf(info, z), scene, [&](const Region& window, const std::optional<Fit>& last) {
     return fitSnake({call.executor(), scene, window}, last ? last->rings : start,
@@ -141,9 +145,9 @@ Index firstSliceOf(const Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("image");
   const Table* start = call.inputs().contains("start") ? &call.inputs().get<Table>("start") : nullptr;
   const Region box = params.box ? boxWithin(*params.box, info) : Region{.size = info.region().size};
+  const Index middle = info.start[2] + box.start[2] + box.size[2] / 2;
   const bool isDrawn = start != nullptr && start->rows() > 0 && start->find("z") != nullptr;
-  const double usual =
-      isDrawn ? start->numbers("z").front() : static_cast<double>(info.start[2] + box.start[2] + box.size[2] / 2);
+  const double usual = isDrawn ? start->numbers("z").front() : static_cast<double>(middle);
   const double slice = (params.slice ? *params.slice : std::round(usual)) - static_cast<double>(info.start[2]);
   if (!(slice >= 0 && slice < static_cast<double>(info.size[2]))) {
     throw UsageError(std::format("the start lies in slice {}, but the image is {}", slice, info.sizeText()));

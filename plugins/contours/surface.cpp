@@ -13,6 +13,7 @@
 #include "plugins/contours/mesh.h"
 #include "plugins/contours/regions.h"
 #include "plugins/contours/seeding.h"
+#include "plugins/contours/window.h"
 #include "plugins/image/blocks.h"
 
 namespace voxloom::contours {
@@ -30,16 +31,6 @@ struct Found {
 
   [[nodiscard]] Region bounds() const { return extent; }
 };
-
-Region joined(Region first, const Region& second) {
-  for (int axis = 0; axis < 3; ++axis) {
-    const Index end =
-        std::max(first.start.at(axis) + first.size.at(axis), second.start.at(axis) + second.size.at(axis));
-    first.start.at(axis) = std::min(first.start.at(axis), second.start.at(axis));
-    first.size.at(axis) = end - first.start.at(axis);
-  }
-  return first;
-}
 
 /// A seed's first statistics come from a ball of three of the finest voxels.
 Vector3<Index> reachOfSeed(const ImageInfo& info) {
@@ -69,6 +60,7 @@ class Surface {
     const Region all = whole.storage.info().region();
     scene_.storage = cropped(executor_, whole.storage, window.moved({.size = all.size}, all));
     scene_.levels.pixels = scene_.storage.read(executor_).data;
+    scene_.levels.pitch = window.size[0];
   }
 
   /// From the ovals in those boxes or, with none, from a threshold.
@@ -79,6 +71,7 @@ class Surface {
       regions_ = sumsIn(foregroundOf(executor_, scene_, {.blur = 2}).mask.data());
     } else {
       std::vector<PaintOvals::Box> boxes;
+      boxes.reserve(starts.size());
       for (const Region& box : starts) {
         boxes.push_back({box.moved(window_, {.size = window_.size}).start, box.size});
       }
@@ -189,11 +182,12 @@ class Surface {
 
   /// Smoothing picks parts out of noise too, but those gain under a nat for each of its independent samples.
   [[nodiscard]] bool standsOut() const {
-    const Criterion criterion{scene_.law, scene_.levels.channels};
+    const Region slice{{0, 0, extent_.start[2] + extent_.size[2] / 2}, {window_.size[0], window_.size[1], 1}};
+    const Criterion criterion = Window(executor_, scene_, slice, {4, true}).criterion();
     const auto smaller =
         static_cast<double>(std::min(regions_.target.count(), (regions_.all - regions_.target).count()));
     return criterion.ofOne(regions_.all) - criterion.ofTwo(regions_.target, regions_.all) >
-           3 * exactLog(static_cast<double>(count_)) + 1.2 * smaller / samplesIn(sigma_);
+           10 * exactLog(static_cast<double>(count_)) + 1.2 * smaller / samplesIn(sigma_);
   }
 
   const Call& call_;
@@ -221,15 +215,13 @@ void run(Call& call, const Params& params) {
         seedsIn(call.inputs().get<Table>("seeds"), info), std::back_inserter(starts),
         [&](const Vector3<Index>& seed) { return Region{seed, {1, 1, 1}}.grownBy(reachOfSeed(info)); });
   }
-  const bool areSeeds = !starts.empty();
-  Region first = whole;
+  Region first = starts.empty() ? whole : starts.front();
   if (params.box) {
     const Region box = boxWithin(*params.box, info);
-    const auto margin = [&](int axis) { return box.size.at(axis) / 20 + 1; };
-    first = box.grownBy({margin(0), margin(1), margin(2)});
-    std::ranges::for_each(starts, [&](const Region& seed) { first = joined(first, seed); });
-    starts = areSeeds ? starts : std::vector{box};
+    first = box.grownBy({box.size[0] / 20 + 1, box.size[1] / 20 + 1, box.size[2] / 20 + 1});
+    starts = starts.empty() ? std::vector{box} : starts;
   }
+  std::ranges::for_each(starts, [&](const Region& start) { first = joined(first, start); });
   const std::optional<Found> found = searchOutwards<Found>(
       first, whole, scene, [&](const Region& window, const auto&) { return Surface(call, scene, window).run(starts); });
   Image mask = call.allocate("mask");

@@ -23,7 +23,7 @@ Sums Cells::at(Point cell) const {
   return upTo(cell.x + 1, cell.y + 1) - upTo(cell.x, cell.y + 1) - upTo(cell.x + 1, cell.y) + upTo(cell.x, cell.y);
 }
 
-Window::Window(Executor& executor, const Scene& scene, const Region& region, int longestCorrelation)
+Window::Window(Executor& executor, const Scene& scene, const Region& region, Blocks blocks)
     : executor_(executor),
       table_{scene.ofSlice(region.start[2]), pointOf(region.start), pointOf(region.size), nullptr,
              executor.device().isCuda()},
@@ -31,7 +31,7 @@ Window::Window(Executor& executor, const Scene& scene, const Region& region, int
       criterion_{scene.law, scene.levels.channels} {
   table_.records = records_.data();
   executor.run(Cumulate{table_});
-  criterion_.weight = estimatedWeight(longestCorrelation);
+  criterion_.weight = estimatedWeight(blocks);
   constexpr double natsForEachPixelOfOutline = 0.3;
   criterion_.tension = natsForEachPixelOfOutline * scene.smoothness;
 }
@@ -40,9 +40,9 @@ std::vector<Sums> Window::sumsOf(const std::vector<Edge>& edges) const {
   return executor_.run(SumEdges{table_, &edges});
 }
 
-double Window::estimatedWeight(int longestCorrelation) const {
+double Window::estimatedWeight(Blocks blocks) const {
   constexpr int places = 24;
-  const int side = std::clamp(std::min(size().x, size().y) / 16, 2, longestCorrelation);
+  const int side = std::clamp(std::min(size().x, size().y) / 16, 2, blocks.longestSide);
   if (size().x < 2 * side || size().y < side) {
     return 1;
   }
@@ -59,7 +59,7 @@ double Window::estimatedWeight(int longestCorrelation) const {
   for (std::size_t first = 0; first < sums.size(); first += 3) {
     pairs.push_back({sums[first + 1] - sums[first], sums[first + 2] - sums[first + 1]});
   }
-  return weightOf(criterion_.law, criterion_.channels, pairs);
+  return weightOf(criterion_.law, criterion_.channels, blocks, pairs);
 }
 
 Cells Window::cellsIn(Edge box) const {

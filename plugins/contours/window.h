@@ -24,7 +24,7 @@ struct Cells {
 class Window {
  public:
   /// The region is one slice of the scene, and counts from its first pixel.
-  Window(Executor& executor, const Scene& scene, const Region& region, int longestCorrelation = 16);
+  Window(Executor& executor, const Scene& scene, const Region& region, Blocks blocks = {});
 
   [[nodiscard]] Executor& executor() const { return executor_; }
   [[nodiscard]] const Cumulated& table() const { return table_; }
@@ -37,7 +37,7 @@ class Window {
   [[nodiscard]] std::optional<Edge> bestRectangle() const;
 
  private:
-  [[nodiscard]] double estimatedWeight(int longestCorrelation) const;
+  [[nodiscard]] double estimatedWeight(Blocks blocks) const;
 
   Executor& executor_;
   Cumulated table_;

@@ -106,6 +106,37 @@ TEST_P(Regions, ASpeckledSceneFallsIntoItsFields) {
   EXPECT_EQ(std::ranges::max(found.get<Table>("polygons").numbers("object")), 4);
 }
 
+TEST_P(Regions, SmallFieldsAreNotTakenForNoiseNorGapsForValues) {
+  const ImageInfo info{.size = {240, 240, 1, 1}};
+  std::vector<double> values = valuesOf(drawn(info, [](double x, double y, double) {
+    return std::pow(3, static_cast<int>(x / 30) % 2 + 2 * (static_cast<int>(y / 30) % 2));
+  }));
+  for (std::size_t i = 0; const double uniform : valuesOf(noise(info))) {
+    values[i] *= i % 11 == 0 ? 0 : 0.8 + 0.4 * uniform;
+    ++i;
+  }
+  const Table fields =
+      run("contours.partition", {{"image", share(imageOf(info, values))}}, {{"no-data", 0.0}}, {"measurements"})
+          .get<Table>("measurements");
+  EXPECT_NEAR(median(fields.numbers("pixels")), 900, 30);
+  EXPECT_GT(std::ranges::min(fields.numbers("minimum")), 0.79);
+}
+
+TEST_P(Regions, ASeedFindsATumourAndNotTheHeadAroundIt) {
+  const ImageInfo info{.axes = 3, .size = {96, 96, 24, 1}, .geometry = {.spacing = {1, 1, 4}}};
+  const auto ball = [&](double radius) {
+    return drawn(info, [=](double x, double y, double z) { return std::hypot(x - 48, y - 48, 4 * (z - 12)) < radius; });
+  };
+  std::vector<double> values = valuesOf(noise(info));
+  const std::vector<double> head = valuesOf(ball(40));
+  for (std::size_t i = 0; const double tumour : valuesOf(ball(14))) {
+    values[i] += 8 * head[i] + 2 * tumour;
+    ++i;
+  }
+  const Ports seeds{{"seeds", share(Table({{"x", Numbers{48}}, {"y", Numbers{48}}, {"z", Numbers{12}}}))}};
+  EXPECT_GT(diceOf(surface(imageOf(info, values), {}, seeds).image("mask"), ball(14)), 0.98);
+}
+
 TEST_P(Regions, SurfacesAreFoundInNoiseAndThickSlices) {
   for (const char* noise : {"gaussian", "variance", "gamma", "poisson", "bernoulli"}) {
     const Ports made = phantom({{"size", "192,192,48"}, {"spacing", "0.5,0.5,2"}, {"noise", noise}, {"contrast", 2.0}});

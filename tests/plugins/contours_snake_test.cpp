@@ -116,6 +116,10 @@ TEST_P(Snake, AnyBoxGivesTheTargetAndNotItsBackground) {
     }
     EXPECT_GT(dice(image, disc()), 0.98);
   }
+  const Image corner =
+      drawn({.size = {100, 80, 1, 1}}, [](double x, double y, double) { return std::hypot(x, y) < 30; });
+  EXPECT_GT(dice(corner, corner, {{"box", "0,0,100,80"}}), 0.98);
+  EXPECT_GT(dice(changed(disc(), [](double value, std::size_t i) { return i == 0 ? -3.4e38 : value; }), disc()), 0.98);
   EXPECT_ERROR(snake(disc(), {{"box", "200,0,300,9"}}), "'box' holds no pixel");
 }
 
