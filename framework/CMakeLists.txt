@@ -15,14 +15,14 @@ configure_file(plugin/sdk_version.h.in plugin/sdk_version.h)
 
 # All that a plugin or a host program links.
 add_library(voxloom_sdk SHARED
-  data/image.cpp data/image_info.cpp data/image_ops.cpp data/sequence.cpp data/sky.cpp data/table.cpp
-  data/text.cpp
+  data/image.cpp data/image_info.cpp data/image_ops.cpp data/packed.cpp data/sequence.cpp data/sky.cpp
+  data/table.cpp data/text.cpp
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
   filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp
   io/csv.cpp io/cut_short.cpp io/files.cpp io/folders.cpp io/format_choice.cpp io/gzip.cpp io/io_plugin.cpp
-  io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/tiff.cpp
-  graph/engine.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
+  io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/resumable.cpp io/tiff.cpp
+  graph/engine.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
 set_target_properties(voxloom_sdk PROPERTIES EXPORT_NAME sdk OUTPUT_NAME voxloom)

@@ -38,8 +38,8 @@ add_kernel_library(image ${image_kernels})
 add_kernel_library(saliency attention.cpp boolean_maps.cpp frames.cpp itti.cpp overlay.cpp scores.cpp spectral.cpp)
 target_sources(voxloom_saliency_kernels PRIVATE saliency/itti_one_lane.cpp)
 add_kernel_library(diffusion
-  sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp sampler.cpp
-  sticks_fit_double.cpp sticks_fit_float.cpp sticks_maps.cpp tensor.cpp voxels.cpp phantom.cpp)
+  sampler_extended.cpp sampler_three_fibres.cpp sampler_two_fibres.cpp sampler_one_fibre.cpp sampler_any_fibres.cpp
+  sampler.cpp sticks_fit_double.cpp sticks_fit_float.cpp sticks_maps.cpp tensor.cpp tracks.cpp voxels.cpp phantom.cpp)
 target_sources(voxloom_diffusion_kernels PRIVATE diffusion/protocol.cpp diffusion/sampler_one_lane.cpp)
 set_source_files_properties(diffusion/sampler_one_lane.cpp saliency/itti_one_lane.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -12,7 +12,8 @@ endfunction()
 add_built_in_plugin(image)
 
 add_built_in_plugin(diffusion)
-target_link_libraries(diffusion PRIVATE Eigen3::Eigen)
+target_link_libraries(diffusion PRIVATE Eigen3::Eigen ITKNrrdIO)
+target_include_directories(diffusion SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 
 add_built_in_plugin(saliency)
 target_link_libraries(saliency PRIVATE Eigen3::Eigen)
@@ -25,16 +26,10 @@ target_sources(contours PRIVATE image/blocks.cpp image/measurements.cpp image/vo
 target_link_libraries(contours PRIVATE voxloom_image_kernels)
 
 # A library that takes longer to load than most filters to run goes into a part, which its plugin opens on first use.
-function(add_plugin_part plugin part header)
+function(add_plugin_part plugin part)
   file(GLOB sources CONFIGURE_DEPENDS ${plugin}/${part}/*.cpp)
   set(target ${plugin}_${part})
   add_library(${target} MODULE ${sources})
-  foreach(library IN LISTS ARGN)
-    find_library(VOXLOOM_LIBRARY_${library} ${library} REQUIRED)
-    target_link_libraries(${target} PRIVATE ${VOXLOOM_LIBRARY_${library}})
-  endforeach()
-  find_path(VOXLOOM_HEADERS_${part} ${header} REQUIRED)
-  target_include_directories(${target} SYSTEM PRIVATE ${VOXLOOM_HEADERS_${part}})
   target_link_libraries(${target} PRIVATE Voxloom::sdk)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${part} CXX_VISIBILITY_PRESET hidden
     LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${plugin} INSTALL_RPATH "$ORIGIN/../../..")
@@ -42,9 +37,28 @@ function(add_plugin_part plugin part header)
   install(TARGETS ${target} DESTINATION ${VOXLOOM_PLUGIN_FOLDER}/${plugin})
 endfunction()
 
+# For libraries that have no CMake package.
+function(link_found_libraries target header)
+  foreach(library IN LISTS ARGN)
+    find_library(VOXLOOM_LIBRARY_${library} ${library} REQUIRED)
+    target_link_libraries(${target} PRIVATE ${VOXLOOM_LIBRARY_${library}})
+  endforeach()
+  find_path(VOXLOOM_HEADERS_${target} ${header} REQUIRED)
+  target_include_directories(${target} SYSTEM PRIVATE ${VOXLOOM_HEADERS_${target}})
+endfunction()
+
+if(VOXLOOM_GUI)
+  find_package(VTK 9.4 REQUIRED COMPONENTS CommonDataModel IOXML)
+  add_plugin_part(diffusion vtk)
+  target_link_libraries(diffusion_vtk PRIVATE VTK::CommonDataModel VTK::IOXML)
+  target_compile_definitions(diffusion PRIVATE VOXLOOM_WITH_VTK)
+endif()
+
 add_built_in_plugin(video)
-add_plugin_part(video ffmpeg libavformat/avformat.h avformat avcodec avutil swscale)
+add_plugin_part(video ffmpeg)
+link_found_libraries(video_ffmpeg libavformat/avformat.h avformat avcodec avutil swscale)
 
 add_built_in_plugin(fits)
-add_plugin_part(fits cfitsio fitsio.h cfitsio wcs)
+add_plugin_part(fits cfitsio)
+link_found_libraries(fits_cfitsio fitsio.h cfitsio wcs)
 target_link_libraries(fits_cfitsio PRIVATE Eigen3::Eigen)

@@ -23,8 +23,8 @@ target_link_libraries(voxloom_tests PRIVATE
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)
 
-add_executable(voxloom_itk_bench benchmarks/main.cpp benchmarks/toolbox.cpp benchmarks/volumes.cpp)
-target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ${stock_filters})
+add_executable(voxloom_itk_bench benchmarks/files.cpp benchmarks/main.cpp benchmarks/toolbox.cpp benchmarks/volumes.cpp)
+target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ITKIONIFTI ${stock_filters})
 target_compile_options(voxloom_itk_bench PRIVATE -O3 -march=${VOXLOOM_CPU_ARCH})  # ITK's filters are templates
 
 foreach(name good outdated throwing unlinked)

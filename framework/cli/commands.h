@@ -6,6 +6,9 @@
 
 namespace voxloom::cli {
 
+inline constexpr std::string_view commonOptions =
+    "\nEverywhere: --device auto|cpu|cuda[:N], --threads N, --seed N, --quiet, --force\n";
+
 void listFilters(const Registry& registry);
 std::string helpPage(const FilterSpec& filter);
 void showInfo(const Registry& registry, const std::filesystem::path& file, bool asJson);
@@ -18,6 +21,9 @@ void convert(const Registry& registry, const std::string& from, const std::strin
 /// Each setting is "node.name=value".
 void runPipelineFile(const Registry& registry, const std::filesystem::path& file,
                      const std::vector<std::string>& settings, const Options& options);
+
+void runCommand(const Registry& registry, const Command& command, const std::vector<std::string>& arguments,
+                const Options& options);
 
 void showWindow(const Registry& registry, const std::vector<std::string>& files, const Options& options);
 /// `given` may hold "size" and "view".

@@ -57,26 +57,34 @@ Console::Console(bool quiet) : quiet_(quiet) {}
 
 Console::~Console() { removeBar(); }
 
-void Console::onFileFound(const std::filesystem::path& path) {
-  if (!quiet_) {
-    std::cerr << std::format("{:12}found {}\n", "", path.string());
-  }
+void Console::start(std::string label, std::string device) {
+  label_ = std::move(label);
+  device_ = std::move(device);
+  started_ = lastShown_ = std::chrono::steady_clock::now();
 }
 
-void Console::onNodeStart(const Step& step, const DeviceChoice& choice) {
-  label_ = labelOf(step);
-  device_ = step.filter->hostOnly
-                ? ""
-                : " on " + choice.device.name() + (choice.reason.empty() ? "" : " (" + choice.reason + ")");
-  lastShown_ = std::chrono::steady_clock::now();
-}
-
-void Console::onNodeDone(const Step& /*step*/, double seconds) {
+void Console::finish() {
   removeBar();
   if (!quiet_) {
-    std::cerr << std::format("{:8.3f} s  {}{}\n", seconds, label_, device_);
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - started_;
+    std::cerr << std::format("{:8.3f} s  {}{}\n", taken.count(), label_, device_);
   }
 }
+
+void Console::note(const std::string& message) {
+  removeBar();
+  if (!quiet_) {
+    std::cerr << std::format("{:12}{}\n", "", message);
+  }
+}
+
+void Console::onFileFound(const std::filesystem::path& path) { note("found " + path.string()); }
+
+void Console::onNodeStart(const Step& step, const DeviceChoice& choice) {
+  start(labelOf(step), step.filter->hostOnly ? "" : " on " + choice.text());
+}
+
+void Console::onNodeDone(const Step& /*step*/, double /*seconds*/) { finish(); }
 
 void Console::onNodeDeferred(const Step& /*step*/, Index items) {
   if (!quiet_) {

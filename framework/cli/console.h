@@ -31,12 +31,18 @@ class Console : public RunObserver {
   void onWarning(const std::string& message) override;
   [[nodiscard]] bool wantsCancel() const override;
 
+  /// For work that is no node.
+  void start(std::string label, std::string device = "");
+  void finish();
+  void note(const std::string& message);
+
  private:
   void removeBar();
 
   bool quiet_;
   std::string label_;
   std::string device_;
+  std::chrono::steady_clock::time_point started_;
   std::chrono::steady_clock::time_point lastShown_;
   std::unique_ptr<indicators::ProgressBar> bar_;
 };

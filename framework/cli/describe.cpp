@@ -83,6 +83,10 @@ void listFilters(const Registry& registry) {
   for (const auto& [id, filter] : registry.filters()) {
     std::cout << std::format("  {:<22} {}\n", id, filter.title);
   }
+  std::cout << "\nCommands from plugins:\n";
+  for (const Command& command : registry.commands()) {
+    std::cout << std::format("  {:<22} {}\n", command.name, command.title);
+  }
   std::cout << "\nFile formats:\n";
   for (const FileFormat& format : registry.formats()) {
     std::cout << std::format("  {:<22} {}{}\n", format.name, join(format.endings, " "),
@@ -107,7 +111,7 @@ std::string helpPage(const FilterSpec& filter) {
           [](const OutputPort& port) { return optionLine(port.name, "FILE", port.help + "."); });
   section("Parameters:", filter.parameters, parameterLine);
   section("References:", filter.citations, [](const std::string& text) { return wrapped("", 2, text); });
-  return page + "\nEverywhere: --device auto|cpu|cuda[:N], --threads N, --seed N, --quiet, --force\n";
+  return page.append(commonOptions);
 }
 
 void showInfo(const Registry& registry, const std::filesystem::path& file, bool json) {

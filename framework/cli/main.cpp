@@ -2,6 +2,7 @@
 #include <format>
 #include <iostream>
 #include <optional>
+#include <ranges>
 
 #include "framework/cli/commands.h"
 #include "framework/cli/console.h"
@@ -15,7 +16,7 @@ namespace {
 
 enum ExitStatus : std::uint8_t { Done, Failed, WrongUsage };
 
-constexpr std::string_view usage = R"(Voxloom: image and volume processing on CPU and GPU.
+constexpr std::string_view usageForm = R"(Voxloom: image and volume processing on CPU and GPU.
 
   voxloom list                               filters, file formats and plugins
   voxloom help FILTER                        a filter's inputs, outputs and parameters
@@ -29,7 +30,7 @@ constexpr std::string_view usage = R"(Voxloom: image and volume processing on CP
   voxloom bench [PATTERN]                    time the filters whose benchmarks contain PATTERN;
                                              --input PORT=FILE puts your data in place of theirs
   voxloom demo [FOLDER]                      run the example pipelines, by default into voxloom-demo
-
+{}
 Everywhere:
   --device auto|cpu|cuda[:N]   auto takes the GPU when the work repays starting it
   --threads N                  CPU threads; by default all
@@ -54,19 +55,27 @@ class CommandLine {
     for (const auto& [id, filter] : registry.filters()) {
       addFilter(filter);
     }
+    for (const Command& added : registry.commands()) {
+      if (!actions_.contains(added.name)) {
+        added_[added.name] = &added;
+        command(added.name, [this, &added] { runCommand(registry_, added, several_, options_); });
+      }
+    }
   }
 
   void run(int count, char** arguments) {
-    app_.parse(count, arguments);
+    std::vector<std::string> words = withoutAddedArguments({arguments + 1, arguments + count});
+    std::ranges::reverse(words);  // as CLI11 takes them
+    app_.parse(words);
     const std::vector<CLI::App*> chosen = app_.get_subcommands();
     const std::string command = chosen.empty() ? "" : chosen.front()->get_name();
     refuseLeftovers(command);
     if (wantsVersion_) {
       std::cout << "voxloom " << sdkVersion << '\n';
     } else if (wantsHelp_) {
-      showHelp(registry_.filters().contains(command) ? command : "");
+      showHelp(command);
     } else if (command.empty()) {
-      throw UsageError(std::format("name a command.\n\n{}", usage));
+      throw UsageError(std::format("name a command.\n\n{}", usage()));
     } else {
       options_.settings.device = parseDevice(device_);
       options_.settings.seed = wholeNumber("--seed", seed_, {.minimum = 0}).value_or(defaultSeed);
@@ -82,6 +91,29 @@ class CommandLine {
   }
 
  private:
+  [[nodiscard]] std::string usage() const {
+    return std::format(usageForm, join(std::views::values(added_), "", [](const Command* added) {
+                         return std::format("  voxloom {:<35}{}\n", added->name + " " + added->arguments, added->title);
+                       }));
+  }
+
+  /// A plugin's command has its own grammar. All after its name but the options of every command goes to `several_`.
+  std::vector<std::string> withoutAddedArguments(const std::vector<std::string>& words) {
+    std::vector<std::string> ours;
+    std::optional<bool> isAdded;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+      const std::string name = word->substr(0, word->find('='));
+      const CLI::Option* common = word->starts_with('-') ? app_.get_option_no_throw(name) : nullptr;
+      (common == nullptr && isAdded.value_or(false) ? several_ : ours).push_back(*word);
+      if (common == nullptr && !isAdded) {
+        isAdded = added_.contains(*word);
+      } else if (common != nullptr && common->get_expected_min() > 0 && name == *word && word + 1 != words.end()) {
+        ours.push_back(*++word);
+      }
+    }
+    return ours;
+  }
+
   static std::optional<std::int64_t> wholeNumber(const std::string& option, const std::optional<std::string>& text,
                                                  const Limits& limits) {
     const ParameterSpec spec{.name = option, .kind = ParameterSpec::Kind::Integer, .limits = limits};
@@ -183,13 +215,20 @@ class CommandLine {
   }
 
   void showHelp(const std::string& topic) const {
+    if (const auto found = added_.find(topic); found != added_.end()) {
+      const Command& added = *found->second;
+      std::cout << std::format("voxloom {} {}: {}\n\n{}{}", topic, added.arguments, added.title, added.help,
+                               commonOptions);
+      return;
+    }
     const bool general = topic.empty() || (actions_.contains(topic) && !registry_.filters().contains(topic));
-    std::cout << (general ? std::string(usage) : helpPage(registry_.filter(topic)));
+    std::cout << (general ? usage() : helpPage(registry_.filter(topic)));
   }
 
   const Registry& registry_;
   CLI::App app_{"", "voxloom"};
   std::map<std::string, std::function<void()>> actions_;
+  std::map<std::string, const Command*> added_;
   Options options_;
   bool wantsHelp_ = false;
   bool wantsVersion_ = false;

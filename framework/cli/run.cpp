@@ -1,4 +1,4 @@
-// The commands that run a pipeline: one filter, convert, run and demo.
+// The commands that run a pipeline: one filter, convert, run and demo; and those that plugins add.
 
 #include <algorithm>
 #include <format>
@@ -76,7 +76,34 @@ void runExample(const Registry& registry, const fs::path& example, const fs::pat
   }
 }
 
+class CommandConsole : public CommandObserver {
+ public:
+  explicit CommandConsole(bool quiet) : console_(quiet) {}
+
+  void onStageStart(const std::string& label) override { console_.start(label); }
+  void onStageDone() override { console_.finish(); }
+  void onNote(const std::string& message) override { console_.note(message); }
+  void onProgress(double fraction) override { console_.onProgress(fraction); }
+  void onWarning(const std::string& message) override { console_.onWarning(message); }
+  [[nodiscard]] bool wantsCancel() const override { return console_.wantsCancel(); }
+
+ private:
+  Console console_;
+};
+
 }  // namespace
+
+void runCommand(const Registry& registry, const Command& command, const std::vector<std::string>& arguments,
+                const Options& options) {
+  CommandConsole console(options.quiet);
+  command.run({.registry = registry,
+               .arguments = arguments,
+               .device = options.settings.device,
+               .threads = options.settings.threads,
+               .seed = options.settings.seed,
+               .force = options.force,
+               .observer = console});
+}
 
 void runFilter(const Registry& registry, const FilterSpec& filter, const std::map<std::string, std::string>& given,
                const Options& options) {

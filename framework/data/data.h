@@ -11,6 +11,9 @@
 
 namespace voxloom {
 
+class Packing;
+struct ImageInfo;
+
 /// Names and values, in the order in which `voxloom info` shows them.
 using Summary = std::vector<std::pair<std::string, std::string>>;
 
@@ -55,6 +58,9 @@ DataPtr share(T data) {
 
 using Warn = std::function<void(const std::string&)>;
 
+/// Sees an image's header before its pixels are read, and gives the voxels to keep, or null for all.
+using ChoosePacking = std::function<std::shared_ptr<const Packing>(const ImageInfo&)>;
+
 /// How one data type is stored in one kind of file. Errors need not name the file; the caller adds that.
 struct FileFormat {
   std::string name;
@@ -67,11 +73,19 @@ struct FileFormat {
   bool holdsSequences = false;
   /// Whether a path may name a part of a file, as in image.fits[SCI]. `read` then gets it like that.
   bool hasParts = false;
+  /// Whether it is a folder of files, which a port of this type then reads under any name.
+  bool isFolder = false;
+  /// Whether `write` takes packed images too; see packed.h.
+  bool writesPacked = false;
   std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
+  /// For a format that can read a packed image without holding the whole one.
+  std::function<DataPtr(const std::filesystem::path&, const ChoosePacking&, const Warn&)> readPacked;
   /// It writes into an empty folder, and all that it leaves there is moved into place.
   std::function<void(const Data&, const std::filesystem::path&, const Warn&)> write;
   /// Where such a file may lie beside an image file, best first. `stem` is the image's path without its ending.
-  std::function<std::vector<std::filesystem::path>(const std::filesystem::path& stem)> placesBeside;
+  std::function<std::vector<std::filesystem::path>(const std::filesystem::path& image,
+                                                   const std::filesystem::path& stem)>
+      placesBeside;
 };
 
 }  // namespace voxloom

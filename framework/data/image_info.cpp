@@ -101,6 +101,47 @@ ImageInfo ImageInfo::map(PixelType newType, Index newVolumes) const {
   return info;
 }
 
+AxisOrder AxisOrder::between(const ImageInfo& image, const ImageInfo& reference) {
+  const auto isInWorld = [](const ImageInfo& info) { return info.geometry.located && info.chart == nullptr; };
+  const auto axisOf = [](const ImageInfo& info, int axis) {
+    const Matrix3<double>& direction = info.geometry.direction;
+    return Vector3<double>{direction[0][axis], direction[1][axis], direction[2][axis]};
+  };
+  AxisOrder order{.source = {-1, -1, -1}};
+  for (int axis = 0; axis < 3; ++axis) {
+    for (int source = 0; source < 3; ++source) {
+      if (const double cosine = dot(axisOf(image, source), axisOf(reference, axis)); std::abs(cosine) > 0.999) {
+        order.source[axis] = source;
+        order.isReversed[axis] = cosine < 0;
+      }
+    }
+  }
+  const bool isComplete = std::ranges::is_permutation(order.source, AxisOrder().source);
+  return isComplete && isInWorld(image) && isInWorld(reference) ? order : AxisOrder();
+}
+
+ImageInfo AxisOrder::appliedTo(const ImageInfo& image) const {
+  if (*this == AxisOrder()) {
+    return image;
+  }
+  ImageInfo info = image;
+  Vector3<Index> corner = image.start;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int from = source[axis];
+    corner[from] += isReversed[axis] ? image.size[from] - 1 : 0;
+    info.size[axis] = image.size[from];
+    info.geometry.spacing[axis] = image.geometry.spacing[from];
+    for (int row = 0; row < 3; ++row) {
+      info.geometry.direction[row][axis] = image.geometry.direction[row][from] * (isReversed[axis] ? -1 : 1);
+    }
+  }
+  info.axes = std::max(image.axes, info.size[2] > 1 ? 3 : 2);
+  info.start = {};
+  info.geometry.origin = image.geometry.worldOf(corner);
+  info.source.clear();
+  return info;
+}
+
 std::optional<std::string> gridMismatch(const ImageInfo& image, const ImageInfo& reference) {
   if (image.region().size != reference.region().size) {
     return std::format("its size is {}, not {}", image.sizeText(), reference.map(reference.type).sizeText());

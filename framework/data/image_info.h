@@ -117,6 +117,7 @@ struct ImageInfo {
   [[nodiscard]] Index volumes() const { return size[3]; }
   [[nodiscard]] Index values() const { return voxels() * volumes() * components; }
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(values()) * sizeOf(type); }
+  [[nodiscard]] std::size_t pixelBytes() const { return components * sizeOf(type); }
   [[nodiscard]] Region region() const { return {.start = start, .size = {size[0], size[1], size[2]}}; }
   /// Such as "96 x 96 x 13".
   [[nodiscard]] std::string sizeText() const;
@@ -126,6 +127,21 @@ struct ImageInfo {
   [[nodiscard]] ImageInfo shownAs(Display hint, std::optional<std::array<double, 2>> limits = {}) const;
   /// A new quantity on this grid, with one component.
   [[nodiscard]] ImageInfo map(PixelType newType, Index newVolumes = 1) const;
+};
+
+/// For each axis of one image, the axis of another that runs along it, and whether that runs the other way.
+struct AxisOrder {
+  Vector3<int> source{0, 1, 2};
+  Vector3<bool> isReversed{};
+
+  /// The image's axes along the reference's. It changes nothing unless both lie in a patient's world, with parallel
+  /// axes.
+  static AxisOrder between(const ImageInfo& image, const ImageInfo& reference);
+
+  /// The same voxels at the same places, stored in this order.
+  [[nodiscard]] ImageInfo appliedTo(const ImageInfo& image) const;
+
+  bool operator==(const AxisOrder&) const = default;
 };
 
 /// Why two images do not share a grid, or nothing if they do. Corners may differ by a hundredth of a voxel, which

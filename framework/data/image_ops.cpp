@@ -1,8 +1,19 @@
 #include "framework/data/image_ops.h"
 
+#include <format>
+
 #include "kernels/core/error.h"
 
 namespace voxloom {
+namespace {
+
+/// Of values in a row, and of rows, slices and volumes.
+CopyBlock::Axes stridesOf(const ImageInfo& info) {
+  const Index row = info.components * info.size[0];
+  return {1, row, row * info.size[1], row * info.size[1] * info.size[2], 0};
+}
+
+}  // namespace
 
 Image converted(Executor& executor, const Image& image, PixelType type) {
   if (image.info().type == type) {
@@ -34,10 +45,6 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
   if (region.within(from.region()) != region) {
     throw Error("a region reaches outside the image's pixels");
   }
-  const auto stridesOf = [](const ImageInfo& info) {
-    const Index row = info.components * info.size[0];
-    return CopyBlock::Axes{1, row, row * info.size[1], row * info.size[1] * info.size[2], 0};
-  };
   const CopyBlock::Axes strides = stridesOf(from);
   const Index offset = (region.start[0] - from.start[0]) * from.components +
                        (region.start[1] - from.start[1]) * strides[1] + (region.start[2] - from.start[2]) * strides[2];
@@ -50,6 +57,51 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
                 .size = {region.size[0] * from.components, region.size[1], region.size[2], from.volumes(), 1},
                 .type = from.type});
   return result;
+}
+
+Image reorderedLike(Executor& executor, const Image& image, const ImageInfo& reference) {
+  const ImageInfo& from = image.info();
+  const AxisOrder order = AxisOrder::between(from, reference);
+  if (order == AxisOrder()) {
+    return image;
+  }
+  const auto pixelStridesOf = [](const ImageInfo& info) {
+    const CopyBlock::Axes strides = stridesOf(info);
+    return CopyBlock::Axes{info.components, strides[1], strides[2], strides[3], 1};
+  };
+  Image result(order.appliedTo(from));
+  const auto& [width, height, depth, volumes] = result.info().size;
+  CopyBlock block{.inputStrides = pixelStridesOf(from),
+                  .output = result.write(executor),
+                  .outputStrides = pixelStridesOf(result.info()),
+                  .size = {width, height, depth, volumes, from.components},
+                  .type = from.type};
+  Index corner = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index stride = pixelStridesOf(from)[order.source[axis]];
+    corner += order.isReversed[axis] ? stride * (block.size[axis] - 1) : 0;
+    block.inputStrides[axis] = order.isReversed[axis] ? -stride : stride;
+  }
+  block.input = image.read(executor).visit([&](const auto* values) -> const void* { return values + corner; });
+  executor.run(block);
+  return result;
+}
+
+void requireSameVoxels(const ImageInfo& image, std::string_view name, const ImageInfo& reference,
+                       std::string_view referenceName) {
+  if (const auto mismatch = gridMismatch(AxisOrder::between(image, reference).appliedTo(image), reference)) {
+    throw Error(
+        std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid", name, referenceName, *mismatch));
+  }
+}
+
+Image volumesOf(const Image& image, Index first, Index count) {
+  ImageInfo info = image.info();
+  info.size[3] = count;
+  info.axes = count > 1 ? 4 : std::min(info.axes, 3);
+  const auto owner = std::make_shared<Image>(image.onHostOnly());
+  auto* pixels = static_cast<std::byte*>(owner->writeOnHost());
+  return {info, std::shared_ptr<void>(owner, pixels + first * info.voxels() * info.pixelBytes())};
 }
 
 Image volumesAsComponents(Executor& executor, const Image& image) {

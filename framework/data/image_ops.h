@@ -16,6 +16,16 @@ Image asMask(Executor& executor, const Image& image);
 /// The region must lie inside the image.
 Image cropped(Executor& executor, const Image& image, const Region& region);
 
+/// With its axes in the order and direction of the reference's, if they are parallel to those.
+Image reorderedLike(Executor& executor, const Image& image, const ImageInfo& reference);
+
+/// Throws, naming the two, unless they share a grid after that. It reads no pixels.
+void requireSameVoxels(const ImageInfo& image, std::string_view name, const ImageInfo& reference,
+                       std::string_view referenceName);
+
+/// Some of an image's volumes, which share its pixels on the host.
+Image volumesOf(const Image& image, Index first, Index count);
+
 /// Moves the fourth axis into the components; what were components vary fastest among them.
 Image volumesAsComponents(Executor& executor, const Image& image);
 

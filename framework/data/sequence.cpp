@@ -195,6 +195,11 @@ DataPtr rowsOfItem(const DataPtr& data, const Sequence::Layout& layout, Index in
       }
     }
   }
+  // An item's rows may name it with and without its ending, but are of one item.
+  if (auto* texts = std::get_if<Table::Texts>(&columns[keys - table->columns().data()].cells);
+      texts != nullptr && which == Rows::Own) {
+    std::ranges::fill(*texts, label);
+  }
   return share(Table(columns, table->shape()));
 }
 

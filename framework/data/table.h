@@ -27,7 +27,8 @@ class Table : public DataOf<Table> {
   };
 
   /// What the rows are, for viewers. All but None have the columns x, y and perhaps z, in pixels of the image that
-  /// they belong to. Over an image of the sky, the columns ra and dec, in degrees, come first.
+  /// they belong to. Over an image of the sky, the columns ra and dec, in degrees, come first. Lines that belong to no
+  /// image have only world_x, world_y and world_z, in LPS.
   enum class Shape : std::uint8_t {
     None,
     /// A pixel's centre is at its index.

@@ -103,6 +103,13 @@ class Filter {
     return halo([](const Ports&, const Params&) { return Vector3<Index>{}; });
   }
 
+  /// Pointwise, and every output is an image that is 0 outside that mask. It may then get its images packed by the
+  /// mask, in place of the mask, and nothing else of them need be read or kept; see packed.h.
+  Filter& pointwiseWithin(std::string mask) {
+    spec_.packsBy = std::move(mask);
+    return pointwise();
+  }
+
   /// It makes any part of its images from whole inputs. `Call::allocate` then gives that part.
   Filter& makesParts() {
     spec_.makesParts = true;

@@ -17,6 +17,8 @@ struct DeviceChoice {
   Device device;
   /// Why, if the choice was automatic.
   std::string reason;
+
+  [[nodiscard]] std::string text() const { return device.name() + (reason.empty() ? "" : " (" + reason + ")"); }
 };
 
 /// Roughly, on one core.

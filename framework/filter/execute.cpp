@@ -12,13 +12,20 @@ void checkMask(const InputPort& port, const ImageInfo& mask, const InputPort& fi
     throw Error(std::format("'{}' has {} values in each voxel, but a mask has one", port.name,
                             mask.components * mask.volumes()));
   }
-  if (const std::optional<std::string> mismatch = gridMismatch(mask, reference)) {
-    throw Error(std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid", port.name, first.name,
-                            *mismatch));
+  requireSameVoxels(mask, port.name, reference, first.name);
+}
+
+Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor) {
+  for (auto& [name, data] : inputs) {
+    if (filter.input(name).isMask) {
+      data = share(reorderedLike(executor, inputs.image(name), inputs.info(filter.inputs.front().name)));
+    }
   }
+  return inputs;
 }
 
 Ports prepared(const FilterSpec& filter, Ports inputs, Executor& executor) {
+  inputs = withMasksInOrder(filter, std::move(inputs), executor);
   for (auto& [name, data] : inputs) {
     const InputPort& port = filter.input(name);
     if (const auto* image = dataAs<Image>(data)) {
@@ -85,8 +92,8 @@ Ports executeRegion(const FilterSpec& filter, const Ports& inputs, const Paramet
   checkInputs(filter, inputs);
   const Region whole = inputs.info(filter.inputs.front().name).region();
   const Region needed = neededRegion(filter, inputs, parameters, region);
-  const Ports outputs =
-      execute(filter, croppedAlike(inputs, needed, whole, context.executor), parameters, wanted, context);
+  const Ports tiles = croppedAlike(withMasksInOrder(filter, inputs, context.executor), needed, whole, context.executor);
+  const Ports outputs = execute(filter, tiles, parameters, wanted, context);
   return croppedAlike(outputs, region, needed, context.executor);
 }
 

@@ -21,7 +21,8 @@ struct InputPort {
   std::string help;
   std::string type{Image::typeName};
   bool optional = false;
-  /// It must share the first input's grid. The filter gets uint8, not zero where the given image is above zero.
+  /// It must have the first input's voxels, in any axis order. The filter gets uint8 in that input's order, not zero
+  /// where the given image is above zero.
   bool isMask = false;
   /// An image is converted to this before the filter sees it.
   std::optional<PixelType> pixelType;
@@ -98,6 +99,9 @@ struct FilterSpec {
   bool hostOnly = false;
   /// It can make any part of its images, without a halo: its inputs stay whole.
   bool makesParts = false;
+
+  /// The mask outside which its outputs are 0, if it can also run on images that are packed by that mask.
+  std::string packsBy;
 
   [[nodiscard]] bool runsOnTiles() const { return halo || makesParts; }
 

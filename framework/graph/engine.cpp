@@ -7,6 +7,7 @@
 
 #include "framework/filter/each_item.h"
 #include "framework/filter/execute.h"
+#include "framework/graph/packed_reading.h"
 #include "framework/io/files.h"
 #include "kernels/core/cpu_executor.h"
 
@@ -23,6 +24,10 @@ std::string stampsOfFilesRead(const Step& step) {
     }
   }
   return stamps;
+}
+
+double secondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 PortNames smallOutputs(const Step& step, const Ports& inputs) {
@@ -60,6 +65,14 @@ class Engine::Run {
       ++usesLeft_[output];
     }
     for (const Step& step : steps) {
+      const Step* consumer = packingConsumerOf(engine_.registry_, step, steps);
+      if (consumer != nullptr && !settings_.memoise && !goal_.part && usesLeft_.at(outputOf(step)) == 1) {
+        putOff_[consumer] = &step;
+        continue;
+      }
+      if (putOff_.contains(&step)) {
+        readFor(step);
+      }
       if (!step.filter->inputs.empty() || !step.filter->hostOnly) {
         awaitCuda();
       }
@@ -80,6 +93,29 @@ class Engine::Run {
   void awaitCuda() {
     if (cudaStart_.valid()) {
       cudaStart_.get();
+    }
+  }
+
+  static Address outputOf(const Step& reader) { return {.node = reader.node->name, .name = "output"}; }
+
+  void readFor(const Step& consumer) {
+    const Step& reader = *putOff_.at(&consumer);
+    Ports others;
+    for (const auto& [port, source] : consumer.inputs) {
+      if (source != outputOf(reader)) {
+        others[port] = unpacked(results_.at(source));
+      }
+    }
+    try {
+      observer_.onNodeStart(reader, {});
+      const auto start = std::chrono::steady_clock::now();
+      results_[outputOf(reader)] = share(readPacked(
+          engine_.registry_, toText(reader.parameters.at("path")),
+          [&](const ImageInfo& grid) { return packingFor(*consumer.filter, others, grid); },
+          [&](const std::string& text) { observer_.onWarning(text); }));
+      observer_.onNodeDone(reader, secondsSince(start));
+    } catch (...) {
+      rethrowFrom(*reader.node);
     }
   }
 
@@ -105,7 +141,9 @@ class Engine::Run {
   Ports inputsOf(const Step& step) {
     Ports inputs;
     for (const auto& [port, source] : step.inputs) {
-      inputs[port] = take(source);
+      const bool staysPacked =
+          step.filter->id == "io.write" || (putOff_.contains(&step) && source == outputOf(*putOff_.at(&step)));
+      inputs[port] = staysPacked ? take(source) : unpacked(take(source));
       step.filter->requireAccepts(port, itemTypeOf(*inputs[port]));
     }
     for (const InputPort& port : step.filter->inputs) {
@@ -115,7 +153,7 @@ class Engine::Run {
         }
       }
     }
-    return inputs;
+    return putOff_.contains(&step) ? packedAlike(*step.filter, std::move(inputs)) : inputs;
   }
 
   Ports outputsOf(const Step& step) {
@@ -184,7 +222,7 @@ class Engine::Run {
     const auto start = std::chrono::steady_clock::now();
     Ports outputs = part ? executeRegion(filter, inputs, step.parameters, wanted, context, *part)
                          : execute(filter, inputs, step.parameters, wanted, context);
-    observer_.onNodeDone(step, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    observer_.onNodeDone(step, secondsSince(start));
     return outputs;
   }
 
@@ -196,6 +234,8 @@ class Engine::Run {
   std::future<void> cudaStart_;
   std::map<Address, DataPtr> results_;
   std::map<Address, int> usesLeft_;
+  /// For each step that packs its first input, the reader that waits for its mask.
+  std::map<const Step*, const Step*> putOff_;
 };
 
 std::map<Address, DataPtr> Engine::run(const Pipeline& pipeline, const Goal& goal, const RunSettings& settings,
@@ -208,7 +248,7 @@ std::map<Address, DataPtr> Engine::run(const Pipeline& pipeline, const Goal& goa
   const std::map<Address, DataPtr> made = Run(*this, actual, settings, observer).through(steps);
   std::map<Address, DataPtr> results;
   for (std::size_t i = 0; i < goal.outputs.size(); ++i) {
-    results[goal.outputs[i]] = made.at(actual.outputs[i]);
+    results[goal.outputs[i]] = unpacked(made.at(actual.outputs[i]));
   }
   return results;
 }

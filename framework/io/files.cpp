@@ -6,7 +6,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <format>
+#include <ranges>
 
+#include "framework/data/packed.h"
 #include "framework/data/text.h"
 #include "framework/io/folders.h"
 #include "framework/io/format_choice.h"
@@ -83,7 +85,8 @@ void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
   for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
     names.push_back(entry.path().filename());
     const auto replacesItsHeader = [&](const fs::path& file) {
-      return names.back().string().starts_with(file.stem().string() + ".") && fs::exists(file);
+      const fs::path plain = file.extension() == ".gz" ? file.stem() : file;
+      return names.back().string().starts_with(plain.stem().string() + ".") && fs::exists(file);
     };
     if (!named.contains(names.back()) && fs::exists(folder / names.back()) &&
         std::ranges::none_of(files, replacesItsHeader)) {
@@ -95,6 +98,48 @@ void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
   std::ranges::sort(names, {}, [&](const fs::path& name) { return named.contains(name); });
   for (const fs::path& name : names) {
     fs::rename(staging.path() / name, folder / name);
+  }
+}
+
+const FileFormat* folderFormat(const Registry& registry, const fs::path& folder, std::string_view type) {
+  const FileFormat* named = findFormat(registry, fs::canonical(folder), type, false).format;
+  const auto found = std::ranges::find_if(registry.formats(), [&](const FileFormat& format) {
+    return format.isFolder && (format.type == type || &format == named);
+  });
+  return found == registry.formats().end() ? nullptr : &*found;
+}
+
+DataPtr read(const Registry& registry, const fs::path& path, std::string_view type, const ChoosePacking& choose,
+             const Warn& warn) {
+  if (fs::is_directory(path)) {
+    const FileFormat* format = folderFormat(registry, path, type);
+    return format == nullptr ? share(readFolder(registry, path, type, warn)) : format->read(path, warn);
+  }
+  const fs::path file = splitPart(path).first;
+  if (!fs::is_regular_file(file)) {
+    throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
+  }
+  const FileFormat& format = *matchFormat(registry, file, type, false).format;
+  if (file != path && !format.hasParts) {
+    throw Error(std::format("a {} file has no parts to name in brackets", format.name));
+  }
+  const bool packsItself = choose && format.readPacked;
+  DataPtr data = packsItself ? format.readPacked(path, choose, warn) : format.read(path, warn);
+  if (const auto* image = dataAs<Image>(data)) {
+    const PackingPtr packing = choose && !packsItself ? choose(image->info()) : nullptr;
+    const Image kept = packing == nullptr ? *image : packed(*image, packing);
+    ImageInfo info = kept.info();
+    info.source = file;
+    return share(kept.describedAs(info));
+  }
+  return data;
+}
+
+void writeAs(const FileFormat& format, const Data& data, const fs::path& path, const Warn& warn) {
+  if (data.type() == Image::typeName && !format.writesPacked) {
+    format.write(unpacked(static_cast<const Image&>(data)), path, warn);
+  } else {
+    format.write(data, path, warn);
   }
 }
 
@@ -122,25 +167,48 @@ std::string stampOf(const fs::path& path) {
 }
 
 DataPtr readData(const Registry& registry, const fs::path& path, std::string_view type, const Warn& warn) {
-  return naming("read", path, [&] {
-    if (fs::is_directory(path)) {
-      return share(readFolder(registry, path, type, naming(path, warn)));
+  return naming("read", path, [&] { return read(registry, path, type, nullptr, naming(path, warn)); });
+}
+
+Image readPacked(const Registry& registry, const fs::path& path, const ChoosePacking& choose, const Warn& warn) {
+  std::exception_ptr objection;
+  const ChoosePacking noting = [&](const ImageInfo& info) {
+    try {
+      return choose(info);
+    } catch (const Error&) {
+      objection = std::current_exception();
+      throw;
     }
-    const fs::path file = splitPart(path).first;
-    if (!fs::is_regular_file(file)) {
-      throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
-    }
-    const FileFormat& format = *matchFormat(registry, file, type, false).format;
-    if (file != path && !format.hasParts) {
-      throw Error(std::format("a {} file has no parts to name in brackets", format.name));
-    }
-    DataPtr data = format.read(path, naming(path, warn));
-    if (const auto* image = dataAs<Image>(data)) {
-      ImageInfo info = image->info();
-      info.source = file;
-      return share(image->describedAs(info));
-    }
-    return data;
+  };
+  try {
+    return naming("read", path, [&] {
+      const DataPtr data = read(registry, path, Image::typeName, noting, naming(path, warn));
+      if (dataAs<Image>(data) == nullptr) {
+        throw Error("it is not one image");
+      }
+      return *dataAs<Image>(data);
+    });
+  } catch (const Error&) {
+    std::rethrow_exception(objection == nullptr ? std::current_exception() : objection);
+  }
+}
+
+void writeTogether(const Registry& registry, const std::map<fs::path, DataPtr>& files, bool overwrite,
+                   Observer& observer) {
+  const auto names = std::views::keys(files);
+  const Warn warn = [&](const std::string& message) { observer.onWarning(message); };
+  naming("write into", fs::absolute(names.front()).parent_path(), [&] {
+    writeAllOrNone({names.begin(), names.end()}, overwrite, [&](const fs::path& folder) {
+      double done = 0;
+      for (const auto& [path, data] : files) {
+        writeAs(*matchFormat(registry, path, data->type(), true).format, *data, folder / path.filename(),
+                naming(path, warn));
+        observer.onProgress(++done / static_cast<double>(files.size()));
+        if (observer.wantsCancel()) {
+          throw Cancelled();
+        }
+      }
+    });
   });
 }
 
@@ -167,7 +235,7 @@ void writeData(const Registry& registry, const Data& data, const fs::path& path,
       }
       if (each.empty()) {
         const DataPtr whole = sequence == nullptr || format.holdsSequences ? nullptr : gathered(*sequence, warn);
-        format.write(whole == nullptr ? data : *whole, folder / path.filename(), warnOnce);
+        writeAs(format, whole == nullptr ? data : *whole, folder / path.filename(), warnOnce);
       }
     });
   });
@@ -195,16 +263,20 @@ std::optional<fs::path> findBeside(const Registry& registry, const InputPort& po
   if (!source.empty()) {
     std::string stem = source.string();
     stem.resize(stem.size() - matchFormat(registry, source, Image::typeName, false).endingLength);
+    std::vector<fs::path> places;
     for (const FileFormat& format : registry.formats()) {
-      if (format.type != port.type || !format.placesBeside) {
-        continue;
+      if (format.type == port.type && format.placesBeside) {
+        std::ranges::move(format.placesBeside(source, stem), std::back_inserter(places));
       }
-      for (const fs::path& place : format.placesBeside(stem)) {
-        if (fs::is_regular_file(place)) {
-          return place;
-        }
-        tried.push_back(place.filename().string());
+    }
+    // A file named after the image comes before one that serves its whole folder.
+    std::ranges::stable_partition(places,
+                                  [&](const fs::path& place) { return place.string().starts_with(stem + "."); });
+    for (const fs::path& place : places) {
+      if (fs::is_regular_file(place)) {
+        return place;
       }
+      tried.push_back(place.filename().string());
     }
   }
   if (port.optional) {

@@ -11,6 +11,14 @@ namespace voxloom {
 /// `type` may be anyType, to go by the file's name alone. A folder gives a Sequence of its files.
 DataPtr readData(const Registry& registry, const std::filesystem::path& path, std::string_view type, const Warn& warn);
 
+/// An image, packed as `choose` says; see packed.h. What `choose` throws is passed on as it is.
+Image readPacked(const Registry& registry, const std::filesystem::path& path, const ChoosePacking& choose,
+                 const Warn& warn);
+
+/// Files of one folder, of which all appear or none.
+void writeTogether(const Registry& registry, const std::map<std::filesystem::path, DataPtr>& files, bool overwrite,
+                   Observer& observer);
+
 /// The file appears whole or not at all, and missing folders are made. If its name has {}, a Sequence gives a file for
 /// each item, with the item's name or number in that place.
 void writeData(const Registry& registry, const Data& data, const std::filesystem::path& path, bool overwrite,

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <bit>
 #include <cerrno>
+#include <future>
 #include <thread>
 
 #include "kernels/core/cpu_executor.h"
@@ -38,13 +39,25 @@ void touchPages(const std::stop_token& stop, std::span<std::byte> bytes) {
   }
 }
 
-/// Deflate blocks that end on a byte boundary, so that chunks can simply follow each other.
-struct DeflatedChunk {
-  std::vector<std::uint8_t> bytes;
+/// A part of a piece, as it goes into the file.
+struct Chunk {
+  std::vector<std::byte> made;
+  std::span<const std::byte> plain;
+  std::vector<std::byte> deflated;
   std::uint32_t checksum = 0;
 
-  void fill(std::span<const std::byte> plain, std::vector<std::uint8_t>& workspace) {
-    bytes.resize(plain.size() + plain.size() / 1000 + 1024);
+  void take(const Piece& piece, std::size_t offset) {
+    const std::size_t length = std::min(chunkBytes, piece.size - offset);
+    if (piece.make) {
+      made.resize(length);
+      piece.make(offset, made);
+    }
+    plain = {piece.make ? made.data() : piece.data + offset, length};
+  }
+
+  /// Into blocks that end on a byte boundary, so that chunks can simply follow each other.
+  std::span<const std::byte> deflate(std::vector<std::uint8_t>& workspace) {
+    deflated.resize(std::max(deflated.size(), plain.size() + plain.size() / 1000 + 1024));
     const auto stream = std::make_unique<isal_zstream>();
     isal_deflate_stateless_init(stream.get());
     stream->level = 1;
@@ -54,13 +67,13 @@ struct DeflatedChunk {
     stream->end_of_stream = 0;
     stream->next_in = forIsal(plain.data());
     stream->avail_in = plain.size();
-    stream->next_out = bytes.data();
-    stream->avail_out = bytes.size();
+    stream->next_out = forIsal(deflated.data());
+    stream->avail_out = deflated.size();
     if (isal_deflate_stateless(stream.get()) != COMP_OK) {
       throw Error("compression failed");
     }
-    bytes.resize(stream->total_out);
     checksum = crc32_gzip_refl(0, forIsal(plain.data()), plain.size());
+    return std::span(deflated).first(stream->total_out);
   }
 };
 
@@ -72,34 +85,46 @@ void put(std::ofstream& file, const Range& range) {
   }
 }
 
-void putGzip(std::ofstream& file, const std::vector<std::span<const std::byte>>& pieces) {
-  std::vector<std::span<const std::byte>> chunks;
-  for (const std::span<const std::byte> piece : pieces) {
-    for (std::size_t offset = 0; offset < piece.size(); offset += chunkBytes) {
-      chunks.push_back(piece.subspan(offset, std::min(chunkBytes, piece.size() - offset)));
-    }
-  }
-  put(file, std::to_array<std::uint8_t>({firstGzipByte, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff}));
-  CpuExecutor cpu;
-  std::vector<DeflatedChunk> wave(std::min<std::size_t>(chunks.size(), 64));
+struct Trailer {
   std::uint32_t checksum = 0;
   std::uint32_t length = 0;
-  for (std::size_t first = 0; first < chunks.size(); first += wave.size()) {
-    const auto count = static_cast<Index>(std::min(wave.size(), chunks.size() - first));
-    cpu.parallelFor(count, 1, [&](Index begin, Index end) {
-      std::vector<std::uint8_t> workspace(ISAL_DEF_LVL1_DEFAULT);
-      for (Index i = begin; i < end; ++i) {
-        wave[i].fill(chunks[first + i], workspace);
-      }
-    });
-    for (Index i = 0; i < count; ++i) {
-      put(file, wave[i].bytes);
-      checksum = crc32_combine(checksum, wave[i].checksum, std::ssize(chunks[first + i]));
-      length += chunks[first + i].size();
+};
+
+/// In waves: all cores prepare the chunks of one while those of the last are written.
+Trailer putChunks(std::ofstream& file, const std::vector<Piece>& pieces, bool compress) {
+  std::vector<std::pair<const Piece*, std::size_t>> starts;
+  for (const Piece& piece : pieces) {
+    for (std::size_t offset = 0; offset < piece.size; offset += chunkBytes) {
+      starts.emplace_back(&piece, offset);
     }
   }
-  put(file, std::to_array<std::uint8_t>({0x03, 0x00}));  // an empty final block
-  put(file, std::array{checksum, length});
+  CpuExecutor cpu;
+  const Index perWave = std::clamp(3 * cpu.threads(), 8, 64);
+  std::vector<Chunk> chunks(2 * perWave);
+  Trailer trailer;
+  std::future<void> writing = std::async(std::launch::deferred, [] {});
+  for (Index first = 0; first < std::ssize(starts); first += perWave) {
+    const std::span wave =
+        std::span(chunks).subspan(first % (2 * perWave), std::min(perWave, std::ssize(starts) - first));
+    std::vector<std::span<const std::byte>> ready(wave.size());
+    cpu.parallelFor(std::ssize(wave), 1, [&](Index begin, Index end) {
+      std::vector<std::uint8_t> workspace(compress ? ISAL_DEF_LVL1_DEFAULT : 0);
+      for (Index i = begin; i < end; ++i) {
+        wave[i].take(*starts[first + i].first, starts[first + i].second);
+        ready[i] = compress ? wave[i].deflate(workspace) : wave[i].plain;
+      }
+    });
+    for (const Chunk& chunk : wave) {
+      trailer.checksum = crc32_combine(trailer.checksum, chunk.checksum, std::ssize(chunk.plain));
+      trailer.length += chunk.plain.size();
+    }
+    writing.get();
+    writing = std::async(
+        first + perWave < std::ssize(starts) ? std::launch::async : std::launch::deferred,
+        [&file, ready] { std::ranges::for_each(ready, [&](std::span<const std::byte> bytes) { put(file, bytes); }); });
+  }
+  writing.get();
+  return trailer;
 }
 
 }  // namespace
@@ -195,6 +220,32 @@ void ByteReader::skip(std::size_t count) {
   }
 }
 
+void ByteReader::readFromEach(std::size_t count, std::size_t stride, std::size_t begin, std::size_t end,
+                              const std::function<void(std::span<const std::byte>, std::size_t)>& visit) {
+  const auto readParts = [&](ByteReader& reader, std::vector<std::byte>& buffer, std::size_t from, std::size_t to) {
+    for (std::size_t offset = from; offset < to; offset += buffer.size()) {
+      const std::span part = std::span(buffer).first(std::min(buffer.size(), to - offset));
+      reader.read(part);
+      visit(part, offset);
+    }
+  };
+  if (inflater_) {
+    std::vector<std::byte> buffer(chunkBytes);
+    readParts(*this, buffer, 0, count * stride);
+    return;
+  }
+  const Index start = file_.tellg();
+  CpuExecutor().parallelFor(static_cast<Index>(count), 1, [&](Index first, Index last) {
+    ByteReader own(path_);
+    std::vector<std::byte> buffer(std::min(chunkBytes / 4, end - begin));
+    for (Index block = first; block < last; ++block) {
+      own.file_.seekg(start + static_cast<Index>(block * stride + begin));
+      readParts(own, buffer, block * stride + begin, block * stride + end);
+    }
+  });
+  file_.seekg(start + static_cast<Index>(count * stride));
+}
+
 void ByteReader::finish() {
   // A little slack after the data is common; gigabytes of it are not worth inflating.
   std::array<std::byte, 4096> ignored{};
@@ -202,15 +253,15 @@ void ByteReader::finish() {
   }
 }
 
-void writeBytes(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& pieces,
-                bool compress) {
+void writeBytes(const std::filesystem::path& path, const std::vector<Piece>& pieces, bool compress) {
   std::ofstream file(path, std::ios::binary);
   if (compress) {
-    putGzip(file, pieces);
-  } else {
-    for (const std::span<const std::byte> piece : pieces) {
-      put(file, piece);
-    }
+    put(file, std::to_array<std::uint8_t>({firstGzipByte, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff}));
+  }
+  const Trailer trailer = putChunks(file, pieces, compress);
+  if (compress) {
+    put(file, std::to_array<std::uint8_t>({0x03, 0x00}));  // an empty final block
+    put(file, std::array{trailer.checksum, trailer.length});
   }
   file.close();
   if (!file) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +27,12 @@ class ByteReader {
   void read(std::span<std::byte> bytes);
   void skip(std::size_t count);
 
+  /// Reads `count` blocks of `stride` bytes, and gives `visit` the bytes from `begin` to `end` of each, in parts, with
+  /// their offsets from the first block's start. Of a plain file only those are read, on several threads at once; of a
+  /// compressed one, `visit` gets all.
+  void readFromEach(std::size_t count, std::size_t stride, std::size_t begin, std::size_t end,
+                    const std::function<void(std::span<const std::byte> part, std::size_t offset)>& visit);
+
   /// Verifies the checksum that follows the data.
   void finish();
 
@@ -41,8 +48,21 @@ class ByteReader {
   std::unique_ptr<inflate_state> inflater_;
 };
 
-/// Writes the pieces one after another. With `compress` it uses every core to make one ordinary gzip stream.
-void writeBytes(const std::filesystem::path& path, const std::vector<std::span<const std::byte>>& pieces,
-                bool compress);
+/// Bytes to write, which lie in memory or are made as they are needed.
+struct Piece {
+  using Make = std::function<void(std::size_t offset, std::span<std::byte> part)>;
+
+  explicit Piece(std::span<const std::byte> bytes) : data(bytes.data()), size(bytes.size()) {}
+  /// Several threads may call it at once.
+  Piece(std::size_t length, Make maker) : size(length), make(std::move(maker)) {}
+
+  const std::byte* data = nullptr;
+  std::size_t size;
+  Make make;
+};
+
+/// Writes the pieces one after another. With `compress` it uses every core to make one ordinary gzip stream, and
+/// writes each stretch of it while it compresses the next.
+void writeBytes(const std::filesystem::path& path, const std::vector<Piece>& pieces, bool compress);
 
 }  // namespace voxloom

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "framework/data/image_ops.h"
+#include "framework/data/packed.h"
 #include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "framework/io/formats.h"
@@ -99,7 +100,8 @@ Image withFifthAxisAsComponents(CpuExecutor& cpu, const Image& image, int length
   return volumesAsComponents(cpu, image.describedAs(tall)).describedAs(result);
 }
 
-Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info, double position) {
+Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info, double position,
+                 const PackingPtr& packing) {
   const double offset = std::max<double>(header.fields.vox_offset, position);
   const double claimed = static_cast<double>(info.voxels()) *
                          static_cast<double>(info.volumes() * info.components * static_cast<Index>(sizeOf(info.type)));
@@ -108,43 +110,81 @@ Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info
                             info.sizeText(), nameOf(info.type)));
   }
   reader.skip(static_cast<std::size_t>(offset - position));
-  Image image(info);
-  reader.read({static_cast<std::byte*>(image.writeOnHost()), info.bytes()});
+  Image image(packing == nullptr ? info : packed(info, packing));
+  auto* pixels = static_cast<std::byte*>(image.writeOnHost());
+  if (const std::size_t pixelBytes = info.pixelBytes(); packing == nullptr) {
+    reader.read({pixels, info.bytes()});
+  } else if (!packing->voxels().empty()) {
+    reader.readFromEach(
+        info.volumes(), info.voxels() * pixelBytes, packing->voxels().front() * pixelBytes,
+        (packing->voxels().back() + 1) * pixelBytes,
+        [&](std::span<const std::byte> part, std::size_t at) { packing->pack(part, at, pixelBytes, pixels); });
+  }
   reader.finish();
   if (header.swapped && sizeOf(info.type) > 1) {
-    nifti_swap_Nbytes(info.values(), static_cast<int>(sizeOf(info.type)), image.writeOnHost());
+    nifti_swap_Nbytes(image.info().values(), static_cast<int>(sizeOf(info.type)), pixels);
   }
   return image;
 }
 
-DataPtr readNifti(const fs::path& path, const Warn& warn) {
-  const bool isPair = lowerCase(path.extension().string()) == ".hdr" || lowerCase(path.extension().string()) == ".img";
-  const auto sibling = [&](const char* ending) {
-    const fs::path other =
-        lowerCase(path.extension().string()) == ending ? path : fs::path(path).replace_extension(ending);
-    if (!fs::exists(other)) {
-      throw Error(std::format("its other half, {}, is missing", other.filename().string()));
+/// A file's name, and those of the two halves if it is one of a pair.
+struct Names {
+  explicit Names(const fs::path& path) : header(path), pixels(path) {
+    const fs::path plain = isCompressed() ? fs::path(path).replace_extension() : path;
+    const std::string ending = lowerCase(plain.extension().string());
+    const auto sibling = [&](const char* other) {
+      return fs::path(plain).replace_extension(other) += isCompressed() ? path.extension() : "";
+    };
+    header = ending == ".img" ? sibling(".hdr") : path;
+    pixels = ending == ".hdr" ? sibling(".img") : path;
+  }
+
+  [[nodiscard]] bool isCompressed() const { return lowerCase(header.extension().string()) == ".gz"; }
+  [[nodiscard]] bool isPair() const { return header != pixels; }
+
+  fs::path header;
+  fs::path pixels;
+};
+
+DataPtr readPackedNifti(const fs::path& path, const ChoosePacking& choose, const Warn& warn) {
+  const Names names(path);
+  for (const fs::path& half : {names.header, names.pixels}) {
+    if (!fs::exists(half)) {
+      throw Error(std::format("its other half, {}, is missing", half.filename().string()));
     }
-    return other;
-  };
-  std::optional<ByteReader> reader(isPair ? sibling(".hdr") : path);
+  }
+  std::optional<ByteReader> reader(names.header);
   const Header header = readHeader(*reader);
   ImageInfo info = layoutOf(header.fields);
   readNiftiGeometry(header.fields, info, warn);
-  if (isPair) {
-    reader.emplace(sibling(".img"));
+  if (names.isPair()) {
+    reader.emplace(names.pixels);
   } else {
     reader->skip(4);
   }
   CpuExecutor cpu;
-  const Image image = scaled(cpu, readVoxels(*reader, header, info, isPair ? 0 : headerBytes + 4),
-                             header.fields.scl_slope, header.fields.scl_inter);
+  const Image stored =
+      readVoxels(*reader, header, info, names.isPair() ? 0 : headerBytes + 4, choose ? choose(info) : nullptr);
+  const Image image = scaled(cpu, stored, header.fields.scl_slope, header.fields.scl_inter);
   return share(header.fields.dim[0] >= 5 ? withFifthAxisAsComponents(cpu, image, header.fields.dim[5]) : image);
+}
+
+Piece pixelsOf(const Image& image) {
+  const auto* pixels = static_cast<const std::byte*>(image.readOnHost().data);
+  const PackingPtr packing = packingOf(image.info());
+  if (packing == nullptr) {
+    return Piece({pixels, image.info().bytes()});
+  }
+  return {unpacked(image.info()).bytes(),
+          [=, pixelBytes = image.info().pixelBytes()](std::size_t offset, std::span<std::byte> part) {
+            packing->unpack(pixels, pixelBytes, offset, part);
+          }};
 }
 
 void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
   const auto& image = static_cast<const Image&>(data);
-  const ImageInfo& info = image.info();
+  const ImageInfo info = unpacked(image.info());
+  const Names names(path);
   if (isOnSky(info)) {
     warn("NIfTI keeps no coordinates on the sky; .fits does");
   }
@@ -158,8 +198,8 @@ void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
 
   nifti_1_header header{};
   header.sizeof_hdr = headerBytes;
-  std::ranges::copy("n+1", std::begin(header.magic));
-  header.vox_offset = headerBytes + 4;
+  std::ranges::copy(names.isPair() ? "ni1" : "n+1", std::begin(header.magic));
+  header.vox_offset = names.isPair() ? 0 : headerBytes + 4;
   header.scl_slope = 1;
   std::ranges::fill(header.dim, 1);
   std::ranges::fill(header.pixdim, 1.F);
@@ -178,19 +218,27 @@ void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
   CpuExecutor cpu;
   const Image stored = hasFifthAxis ? componentsAsVolumes(cpu, image) : image;
   constexpr std::array<std::byte, 4> noExtensions{};
-  writeBytes(path,
-             {std::as_bytes(std::span(&header, 1)),
-              noExtensions,
-              {static_cast<const std::byte*>(stored.readOnHost().data), info.bytes()}},
-             lowerCase(path.extension().string()) == ".gz");
+  std::vector pieces{Piece(std::as_bytes(std::span(&header, 1))), Piece(noExtensions)};
+  if (names.isPair()) {
+    writeBytes(names.header, std::exchange(pieces, {}), names.isCompressed());
+  }
+  pieces.push_back(pixelsOf(stored));
+  writeBytes(names.pixels, pieces, names.isCompressed());
 }
 
 }  // namespace
 
 std::vector<FileFormat> niftiFormats() {
-  const std::string type(Image::typeName);
-  return {{.name = "NIfTI", .type = type, .endings = {".nii", ".nii.gz"}, .read = readNifti, .write = writeNifti},
-          {.name = "NIfTI pair", .type = type, .endings = {".hdr", ".img"}, .read = readNifti}};
+  const auto format = [](std::string name, std::vector<std::string> endings) {
+    return FileFormat{.name = std::move(name),
+                      .type = std::string(Image::typeName),
+                      .endings = std::move(endings),
+                      .writesPacked = true,
+                      .read = [](const fs::path& path, const Warn& warn) { return readPackedNifti(path, {}, warn); },
+                      .readPacked = readPackedNifti,
+                      .write = writeNifti};
+  };
+  return {format("NIfTI", {".nii", ".nii.gz"}), format("NIfTI pair", {".hdr", ".img", ".hdr.gz", ".img.gz"})};
 }
 
 }  // namespace voxloom

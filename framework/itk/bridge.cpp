@@ -245,10 +245,15 @@ void ItkBridge::spreadRequest(const itk::DataObject& asked) {
   }
 }
 
+bool ItkBridge::isInOtherOrder(const std::string& port) const {
+  return filter_->input(port).isMask &&
+         AxisOrder::between(headers_.info(port), headers_.info(filter_->inputs.front().name)) != AxisOrder();
+}
+
 void ItkBridge::requestInputs() {
   for (const auto& [port, link] : inputLinks()) {
     Region region = headers_.info(port).region();
-    if (filter_->halo) {
+    if (filter_->halo && !isInOtherOrder(port)) {
       region = neededRegion(*filter_, headers_, parameters_, requested_)
                    .moved(headers_.info(filter_->inputs.front().name).region(), region);
     }
@@ -271,7 +276,15 @@ Ports ItkBridge::inputPixels() {
     if (image.info().volumes() != headers_.info(port).volumes()) {
       throw Error(std::format("the input '{}' does not hold all of its volumes", port));
     }
-    inputs[port] = share(cropped(cpu, image, link.access->describe(*link.image, Extent::Requested).region()));
+    image = cropped(cpu, image, link.access->describe(*link.image, Extent::Requested).region());
+    if (filter_->halo && isInOtherOrder(port)) {
+      const ImageInfo& first = headers_.info(filter_->inputs.front().name);
+      image = reorderedLike(cpu, image, first);
+      image = cropped(
+          cpu, image,
+          neededRegion(*filter_, headers_, parameters_, requested_).moved(first.region(), image.info().region()));
+    }
+    inputs[port] = share(image);
   }
   return inputs;
 }

@@ -76,6 +76,8 @@ class ItkBridge {
  private:
   [[nodiscard]] Ports withData(Ports images) const;
   [[nodiscard]] static std::filesystem::path sourceOf(const itk::DataObject& image);
+  /// Such a mask is requested whole.
+  [[nodiscard]] bool isInOtherOrder(const std::string& port) const;
   [[nodiscard]] Ports inputPixels();
 
   itk::ProcessObject& owner_;

@@ -72,7 +72,13 @@ void Registry::add(const std::string& id, Plugin plugin, const std::filesystem::
       throw Error(std::format("the filter '{}' is wrongly declared: {}", filterId, error.what()));
     }
   }
+  for (const Command& command : plugin.commands) {
+    if (!isPlainName(command.name) || std::ranges::count(commands_, command.name, &Command::name) > 0) {
+      throw Error(std::format("the command '{}' is taken, or is not a lower-case name", command.name));
+    }
+  }
   filters_.merge(filters);
+  std::ranges::move(plugin.commands, std::back_inserter(commands_));
   std::ranges::move(plugin.formats, std::back_inserter(formats_));
   std::ranges::move(plugin.benchmarks, std::back_inserter(benchmarks_));
   plugins_.push_back({.id = id, .file = file});

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "framework/filter/call.h"
+#include "framework/plugin/command.h"
 
 namespace voxloom {
 
@@ -28,6 +28,7 @@ struct Plugin {
   std::vector<FilterSpec> filters;
   std::vector<FileFormat> formats;
   std::vector<Benchmark> benchmarks;
+  std::vector<Command> commands;
 
   void add(FilterSpec filter) { filters.push_back(std::move(filter)); }
 };
@@ -39,7 +40,8 @@ struct PluginStatus {
   std::string problem;
 };
 
-/// The filters, file formats and benchmarks of every loaded plugin. Fill it first; then any thread may read it.
+/// The filters, file formats, benchmarks and commands of every loaded plugin. Fill it first; then any thread may read
+/// it.
 class Registry {
  public:
   Registry() = default;
@@ -59,12 +61,14 @@ class Registry {
   [[nodiscard]] const std::map<std::string, FilterSpec, std::less<>>& filters() const { return filters_; }
   [[nodiscard]] const std::deque<FileFormat>& formats() const { return formats_; }
   [[nodiscard]] const std::vector<Benchmark>& benchmarks() const { return benchmarks_; }
+  [[nodiscard]] const std::vector<Command>& commands() const { return commands_; }
   [[nodiscard]] const std::vector<PluginStatus>& plugins() const { return plugins_; }
 
  private:
   std::map<std::string, FilterSpec, std::less<>> filters_;
   std::deque<FileFormat> formats_;
   std::vector<Benchmark> benchmarks_;
+  std::vector<Command> commands_;
   std::vector<PluginStatus> plugins_;
 };
 

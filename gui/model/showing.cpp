@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gui/model/edits.h"
+#include "gui/render/outlines.h"
 
 namespace voxloom::gui {
 namespace {
@@ -96,7 +97,7 @@ std::vector<Shown> shownOf(const Registry& registry, const Project& project, con
       const bool isOverlay = item && table->shape() != Table::Shape::None;
       const DataPtr rows = isOverlay ? rowsOfItem(data, item->sequence->layout(), item->index) : data;
       shown.table = {rows, dataAs<Table>(rows)};
-      shown.grid = gridUnder(registry, project.pipeline, layer, resultOf);
+      shown.grid = worldGridOf(*table) ? worldGridOf(*table) : gridUnder(registry, project.pipeline, layer, resultOf);
     } else if (data != nullptr) {
       shown.picture = pictureOf(layer.source);
       shown.weights = port->weights.empty() ? nullptr : pictureOf({.node = layer.source.node, .name = port->weights});

@@ -18,8 +18,12 @@ Point cornerShift(Table::Shape shape);
 /// Without z, a table's shapes lie in every slice.
 bool hasDepth(const Table& table);
 
-/// Empty unless the table has a shape and the columns for it.
+/// Empty unless the table has a shape and the columns for it. Of lines with more points than a view can draw in time,
+/// it gives an even share.
 std::vector<Outline> outlinesOf(const Table& table);
+
+/// For lines that belong to no image: a grid without pixels, whose indices are the world's coordinates.
+std::optional<ImageInfo> worldGridOf(const Table& table);
 
 bool hasSkyPlaces(const Table& table);
 /// The same from the columns ra and dec, in the grid's pixels. Nothing unless table and grid are both on the sky.

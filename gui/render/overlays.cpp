@@ -40,10 +40,11 @@ void paintTable(QPainter& painter, const Plane& plane, const Shown& shown, const
                                 : tableToScreen(plane, table, shown.grid);
   const Eigen::AlignedBox3d inSight(Point(-8, -8, -0.5),
                                     Point(plane.size().width() + 8, plane.size().height() + 8, 0.5));
+  const bool isStreamline = worldGridOf(table).has_value();
   QList<QPointF> points;
   QList<QLineF> lines;
   for (const Outline& outline : onSky ? *onSky : outlinesOf(table)) {
-    const bool isRoute = table.shape() == Table::Shape::Lines && outline.points.size() <= mostStops &&
+    const bool isRoute = table.shape() == Table::Shape::Lines && !isStreamline && outline.points.size() <= mostStops &&
                          (outline.points.size() < 4 || outline.points.front() != outline.points.back());
     Point last = toScreen * (table.shape() == Table::Shape::Polygons ? outline.points.back() : outline.points.front());
     for (const Point& index : outline.points) {

@@ -23,7 +23,7 @@ bool belongTogether(const Shown& first, const Shown& second) {
 std::optional<ImageInfo> gridAround(const std::vector<Shown>& layers) {
   Eigen::AlignedBox3d box;
   for (const Shown& shown : layers) {
-    if (shown.grid) {
+    if (shown.grid && shown.grid->voxels() > 0) {
       return shown.grid;
     }
     for (const Outline& outline : outlinesOf(*shown.table)) {
@@ -38,7 +38,8 @@ std::optional<ImageInfo> gridAround(const std::vector<Shown>& layers) {
   const Eigen::Vector3<Index> size = rounded(box.max() + border).cast<Index>().array() - start.array() + 1;
   ImageInfo grid{.axes = size.z() > 1 ? 3 : 2,
                  .size = {size.x(), size.y(), size.z(), 1},
-                 .start = {start.x(), start.y(), start.z()}};
+                 .start = {start.x(), start.y(), start.z()},
+                 .geometry = {.located = worldGridOf(*layers.back().table).has_value()}};
   if (hasSkyPlaces(*layers.back().table)) {
     grid.chart = std::make_shared<Chart>(Chart{.firstRowAtBottom = true});
   }

@@ -145,13 +145,28 @@ vtkSmartPointer<vtkProp3D> surfaceOf(const Lattice& lattice, double level, bool 
   return actorOf(normals->GetOutput());
 }
 
+/// Red for left-right, green for front-back and blue for up-down.
+void colourByDirection(const std::vector<Point>& points, vtkUnsignedCharArray& colours) {
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    const Point along = points[std::min(i + 1, points.size() - 1)] - points[i == 0 ? 0 : i - 1];
+    colours.InsertNextTuple(Point(255 * along.normalized().cwiseAbs()).data());
+  }
+}
+
+bool isColouredByDirection(const Shown& shown) { return worldGridOf(*shown.table) && !shown.layer.colourMap; }
+
 vtkSmartPointer<vtkProp3D> shapesOf(const Shown& shown, const ImageInfo& grid) {
   const ImageInfo& image = shown.grid ? *shown.grid : grid;
   const Affine toScene = indexToScene(image, grid) * Eigen::Translation3d(-pointOf(image.start));
   const Table::Shape shape = shown.table->shape();
   const vtkNew<vtkPoints> points;
   const vtkNew<vtkCellArray> cells;
+  const vtkNew<vtkUnsignedCharArray> colours;
+  colours->SetNumberOfComponents(3);
   for (const Outline& outline : outlinesOf(*shown.table)) {
+    if (isColouredByDirection(shown)) {
+      colourByDirection(outline.points, *colours);
+    }
     std::vector<vtkIdType> ids;
     ids.reserve(outline.points.size() + 1);
     for (const Point& index : outline.points) {
@@ -164,10 +179,11 @@ vtkSmartPointer<vtkProp3D> shapesOf(const Shown& shown, const ImageInfo& grid) {
   }
   const vtkNew<vtkPolyData> mesh;
   mesh->SetPoints(points);
+  mesh->GetPointData()->SetScalars(isColouredByDirection(shown) ? colours.Get() : nullptr);
   shape == Table::Shape::Points ? mesh->SetVerts(cells) : mesh->SetLines(cells);
   const vtkSmartPointer<vtkActor> actor = actorOf(mesh);
   actor->GetProperty()->SetPointSize(7);
-  actor->GetProperty()->SetLineWidth(2);
+  actor->GetProperty()->SetLineWidth(worldGridOf(*shown.table) ? 1 : 2);
   actor->GetProperty()->LightingOff();
   return actor;
 }

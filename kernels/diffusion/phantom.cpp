@@ -25,15 +25,20 @@ struct Tissue {
 struct LayOut {
   MakePhantom job;
 
-  [[nodiscard]] VOXLOOM_KERNEL Tissue bundlesAt(Index voxel) const {
+  /// From -1 to 1 along each axis.
+  [[nodiscard]] VOXLOOM_KERNEL Vector3<double> placeOf(Index voxel) const {
     const auto& size = job.size;
     const auto centred = [](Index index, Index length) {
       return static_cast<double>(2 * index + 1 - length) / static_cast<double>(length);
     };
-    const Vector3<double> at{centred(voxel % size[0], size[0]), centred(voxel / size[0] % size[1], size[1]),
-                             centred(voxel / size[0] / size[1], size[2])};
-    const auto width = static_cast<double>(size[0]);
-    const auto height = static_cast<double>(size[1]);
+    return {centred(voxel % size[0], size[0]), centred(voxel / size[0] % size[1], size[1]),
+            centred(voxel / size[0] / size[1], size[2])};
+  }
+
+  [[nodiscard]] VOXLOOM_KERNEL Tissue bundlesAt(Index voxel) const {
+    const Vector3<double> at = placeOf(voxel);
+    const auto width = static_cast<double>(job.size[0]);
+    const auto height = static_cast<double>(job.size[1]);
     const double radius = std::sqrt(squared(at[0]) + squared(at[1]));
     Tissue tissue{.inside = squared(radius) + squared(at[2] / 2) < 0.9};
     if (tissue.inside && radius > 0.4 && radius < 0.72) {
@@ -51,8 +56,8 @@ struct LayOut {
   [[nodiscard]] VOXLOOM_KERNEL Tissue randomAt(Index voxel) const {
     const RandomStream random{.seed = job.seed, .place = static_cast<std::uint64_t>(voxel)};
     const int fibres = 1 + static_cast<int>(random.uniforms(0, forLayout)[2] * phantomFibres);
-    Tissue tissue;
-    for (int k = 0; k < fibres; ++k) {
+    Tissue tissue{.inside = job.layout == PhantomLayout::Random || dot(placeOf(voxel), placeOf(voxel)) < 0.559};
+    for (int k = 0; k < fibres && tissue.inside; ++k) {
       const std::array<float, 4> uniforms = random.uniforms(k, forLayout);
       const double polar = std::acos(double{uniforms[0]});
       tissue.add(Orientation<double>::of(polar, 2 * std::numbers::pi * uniforms[1]).vector());

@@ -11,6 +11,8 @@ enum class PhantomLayout : std::uint8_t {
   Bundles,
   /// One to three fibres in random directions in every voxel.
   Random,
+  /// The same in an ellipsoid that takes as much of the grid as a brain does of a scan.
+  Brain,
 };
 
 /// Lays out the fibres, then simulates their signal with Rician noise. No output may be null.

@@ -4,55 +4,25 @@
 // when the jump begins. Each lane therefore prepares one parameter's: its value, prior, sine and cosine, and how
 // far the RSS may rise for it to be accepted. The serial part of a jump is left with nothing but likelihoods.
 
-#include <limits>
-
 #include "kernels/core/launch.h"
 #include "kernels/core/random.h"
-#include "kernels/diffusion/sampler.h"
+#include "kernels/diffusion/priors.h"
 
 namespace voxloom::diffusion {
 inline namespace VOXLOOM_BACKEND {
 
-inline constexpr float largestDiffusivity = 0.005F;
-inline constexpr float largestSpread = 0.01F;
-
-/// For each parameter, 0 < x <= upper unless it is an angle, and a prior energy of weight * ln x (ln |sin x|).
-struct Priors {
-  static constexpr int length = 32;
-  static_assert(Sampled::count(mostFibres) <= length);
-
-  std::array<float, length> upper;
-  std::array<float, length> weight;
-  std::array<float, length> isAngle;
-
-  static Priors of(const ChainSettings& settings) {
-    Priors priors{};
-    priors.upper[Sampled::diffusivity] = largestDiffusivity;
-    priors.upper[Sampled::spread] = settings.hasSpread ? largestSpread : 0;
-    priors.weight[Sampled::spread] = settings.hasSpread ? 1 : 0;
-    priors.upper[Sampled::s0] = std::numeric_limits<float>::max();
-    for (int k = 0; k < settings.fibres; ++k) {
-      priors.isAngle[Sampled::theta(k)] = priors.isAngle[Sampled::phi(k)] = 1;
-      priors.weight[Sampled::theta(k)] = -1;
-      priors.upper[Sampled::fraction(k)] = 1;
-      priors.weight[Sampled::fraction(k)] = k == 0 ? 0 : settings.ardWeight;
-    }
-    return priors;
-  }
-};
-
 /// Proposals keeps a row of each of these in the team's scratch memory.
 enum class Quantity : std::uint8_t { Value, Width, Prior, Accepts, Trial, TrialPrior, Sine, Cosine, Allowance };
 
-constexpr int scratchOfProposals(int fibres, int width) {
-  return (static_cast<int>(Quantity::Allowance) + 1) * roundUp(Sampled::count(fibres), width);
+constexpr int scratchOfProposals(int parameters, int width) {
+  return (static_cast<int>(Quantity::Allowance) + 1) * roundUp(parameters, width);
 }
 
-template <class Team, class Fibres>
+template <class Team, class Fibres, bool Extended>
 class Proposals {
   using V = Team::Lanes;
   using enum Quantity;
-  static constexpr int rowLength = roundUp(Sampled::count(Fibres::capacity), Team::width);
+  static constexpr int rowLength = roundUp(Sampled::count(Fibres::capacity, Extended), Team::width);
 
  public:
   VOXLOOM_KERNEL Proposals(const Team& team, Fibres fibres, const Priors* priors, RandomStream random, int measurements)
@@ -62,7 +32,9 @@ class Proposals {
         random_(random),
         sharpness_(2.F / static_cast<float>(measurements)) {}
 
-  VOXLOOM_KERNEL void start(const SticksFit<float>& fit) {
+  [[nodiscard]] VOXLOOM_KERNEL int count() const { return Sampled::count(fibres_, Extended); }
+
+  VOXLOOM_KERNEL void start(const SticksFit<float>& fit, float precision, float radialRatio) {
     if (team_.leads()) {
       for (int p = 0; p < rowLength; ++p) {
         row(Value)[p] = row(Width)[p] = row(Accepts)[p] = 0;
@@ -79,26 +51,37 @@ class Proposals {
         set(Sampled::phi(k), fit.sticks[k].phi, 0.2F);
         set(Sampled::fraction(k), fit.sticks[k].fraction, 0.2F);
       }
+      if constexpr (Extended) {
+        set(Sampled::f0(fibres_), fit.f0, 0.2F);
+        set(Sampled::precision(fibres_), precision, precision / 2);
+        set(Sampled::radialRatio(fibres_), radialRatio, radialRatio / 10);
+      }
     }
     team_.sync();
-    forEachSlot([&](int p) { put(Prior, p, priorOf(p, get(Value, p), lanes::fastSinCos(get(Value, p)).sine)); });
+    forEachSlot(
+        [&](int p) { put(Prior, p, priorOf(*priors_, p, get(Value, p), lanes::fastSinCos(get(Value, p)).sine)); });
   }
 
   VOXLOOM_KERNEL void draw(int jump) {
     accepted_ = 0;
+    const Priors& priors = priorsNow();
     forEachSlot([&](int p) {
       const auto uniforms = team_.fromEachLane([&](int lane) { return random_.uniforms(jump, p + lane); });
-      const auto isAngle = team_.load(&priors_->isAngle[p]) > 0.F;
+      const auto isAngle = team_.load(&priors.isAngle[p]) > 0.F;
+      if constexpr (Extended) {
+        put(Prior, p, lanes::select(isAngle, get(Prior, p), priorOf(priors, p, get(Value, p), V(1))));
+      }
       // Widths of unsupported angles grow without bound. Past this one a step is uniform on the circle already.
       const V width = lanes::select(isAngle, lanes::min(get(Width, p), 16.F), get(Width, p));
       const V stepped = lanes::fma(width, normalsFrom(uniforms[0], uniforms[1])[0], get(Value, p));
       const V angle = lanes::select(isAngle, lanes::wrapAngle(stepped), 0.F);
       const V trial = lanes::select(isAngle, angle, stepped);
       const auto [sine, cosine] = lanes::fastSinCos(angle);
-      const V prior = priorOf(p, trial, sine);
+      const V prior = priorOf(priors, p, trial, sine);
       // exp(E - E') > u, with E = N/2 ln RSS + prior, solved for RSS' / RSS.
       const V allowance = lanes::fastExp2((get(Prior, p) - prior - lanes::fastLog2(uniforms[2])) * sharpness_);
-      const auto inBounds = isAngle || (trial >= smallest && trial <= team_.load(&priors_->upper[p]));
+      const V lower = Extended ? team_.load(&priors.lower[p]) : V(smallestValue);
+      const auto inBounds = isAngle || (trial >= lower && trial <= team_.load(&priors.upper[p]));
       put(Trial, p, trial);
       put(TrialPrior, p, prior);
       put(Sine, p, sine);
@@ -142,15 +125,13 @@ class Proposals {
   VOXLOOM_KERNEL void save(float* sample) const {
     team_.sync();
     if (team_.leads()) {
-      for (int p = 0; p < Sampled::count(fibres_); ++p) {
+      for (int p = 0; p < count(); ++p) {
         sample[p] = row(Value)[p];
       }
     }
   }
 
  private:
-  static constexpr float smallest = std::numeric_limits<float>::min();
-
   [[nodiscard]] VOXLOOM_KERNEL float* row(Quantity quantity) const {
     return team_.scratch() + static_cast<int>(quantity) * rowLength;
   }
@@ -160,15 +141,31 @@ class Proposals {
   template <class Visit>
   VOXLOOM_KERNEL void forEachSlot(const Visit& visit) {
     VOXLOOM_UNROLL
-    for (int p = 0; p < Sampled::count(fibres_); p += Team::width) {
+    for (int p = 0; p < count(); p += Team::width) {
       visit(p);
     }
   }
 
+  /// R's prior depends on d, so R is updated before d is.
+  [[nodiscard]] VOXLOOM_KERNEL const Priors& priorsNow() const {
+    if constexpr (Extended) {
+      team_.sync();
+      return priors_[row(Value)[Sampled::diffusivity] > freeWaterDiffusivity ? 1 : 0];
+    } else {
+      return *priors_;
+    }
+  }
+
   /// In bits. Zero, where the logarithm has no value, has no prior.
-  [[nodiscard]] VOXLOOM_KERNEL V priorOf(int p, V value, V sine) const {
-    const V measure = lanes::select(team_.load(&priors_->isAngle[p]) > 0.F, lanes::abs(sine), value);
-    return lanes::fastLog2(lanes::select(measure >= smallest, measure, 1.F)) * team_.load(&priors_->weight[p]);
+  [[nodiscard]] VOXLOOM_KERNEL V priorOf(const Priors& priors, int p, V value, V sine) const {
+    const V measure = lanes::select(team_.load(&priors.isAngle[p]) > 0.F, lanes::abs(sine), value);
+    V bits = lanes::fastLog2(lanes::select(measure >= smallestValue, measure, 1.F)) * team_.load(&priors.weight[p]);
+    if constexpr (Extended) {
+      const V offset = value - team_.load(&priors.centre[p]);
+      const V slope = lanes::fma(offset, team_.load(&priors.quadratic[p]), team_.load(&priors.linear[p]));
+      bits = lanes::fma(offset * slope, std::numbers::log2e_v<float>, bits);
+    }
+    return bits;
   }
 
   Team team_;

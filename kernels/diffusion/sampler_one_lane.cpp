@@ -6,8 +6,9 @@
 namespace voxloom::diffusion {
 
 void sampleWithOneLane(CpuExecutor& executor, const SampleChains& job) {
-  withCount<3, mostFibres>(job.settings.fibres,
-                           [&](auto fibres) { launchChains<TeamShape<float, 1, 1, true>, 0>(executor, job, fibres); });
+  withCount<3, mostFibres>(job.settings.fibres, [&](auto fibres) {
+    launchChains<TeamShape<float, 1, 1, true>, 0, false>(executor, job, fibres);
+  });
 }
 
 }  // namespace voxloom::diffusion

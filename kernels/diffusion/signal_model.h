@@ -5,6 +5,9 @@
 //   signal = S0 [f0 + (1 - f0 - sum f) A(b) + sum f A(b cos²)]
 //   A(x)   = exp(-x d)                     model 1 (Behrens et al. 2007)
 //   A(x)   = (1 + x s²/d)^(-d²/s²)         model 2, diffusivities of mean d and deviation s (Jbabdi et al. 2012)
+//
+// In model 3 the ball is that of model 2, and a fibre is a tensor of mean diffusivity d whose radial diffusivity is R
+// times its axial one: exp(-b 3d/(2R + 1) ((1 - R) cos² + R)).
 
 #include <array>
 #include <numbers>
@@ -102,6 +105,29 @@ VOXLOOM_KERNEL V squared(V x) {
   return x * x;
 }
 
+/// How a fibre attenuates the signal.
+template <class T>
+struct Response {
+  Attenuation<T> attenuation;
+  T axial;
+  T radial;
+
+  /// With a ratio of 0 it is a stick.
+  VOXLOOM_KERNEL static Response of(const Attenuation<T>& ball, T ratio) {
+    if (ratio > 0) {
+      const T scale = lanes::fastDivide(T{3}, 2 * ratio + 1);
+      return {Attenuation<T>::exponential(ball.mean()), scale * (1 - ratio), scale * ratio};
+    }
+    return {ball, 1, 0};
+  }
+
+  /// What takes the place of b, from the gradient's projection on the fibre.
+  template <class V>
+  [[nodiscard]] VOXLOOM_KERNEL V weighting(V b, V projection) const {
+    return lanes::fma(squared(projection), axial, b * radial);
+  }
+};
+
 template <class Team, class T>
 VOXLOOM_KERNEL Vector3<typename Team::Lanes> loadGradient(const Team& team, const Vector3<const T*>& rows, int first) {
   return {team.load(rows[0] + first), team.load(rows[1] + first), team.load(rows[2] + first)};
@@ -140,12 +166,15 @@ template <class T, class Fibres>
 struct VoxelModel {
   T s0;
   Attenuation<T> attenuation;
+  Response<T> response;
   Mixture<T, Fibres> mixture;
   std::array<Orientation<T>, Fibres::capacity> orientations;
 
   template <class V>
   [[nodiscard]] VOXLOOM_KERNEL V signal(V b, const Vector3<V>& gradient) const {
-    const auto stick = [&](int k) { return attenuation(squared(project(gradient, orientations[k].vector()))); };
+    const auto stick = [&](int k) {
+      return response.attenuation(response.weighting(b, project(gradient, orientations[k].vector())));
+    };
     return (mixture.weigh(attenuation(b), stick) + mixture.f0) * s0;
   }
 };

@@ -50,6 +50,8 @@ struct FitSticks {
   SticksModel model;
   int fibres;
   NoiseFloor f0;
+  /// For Multi: the fixed R of model 3, or 0 for sticks.
+  T radialRatio;
   const TensorFit* tensors;
   SticksFit<T>* fits;
 

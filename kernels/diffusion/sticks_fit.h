@@ -19,11 +19,12 @@ struct SticksProblems {
   }
 
   [[nodiscard]] VOXLOOM_ANYWHERE SticksProblem<T, Fibres> at(Index item) const {
-    return {.protocol = protocol,
+    return {.protocol = protocol.of(item),
             .signal = job.batch.signals + item * protocol.padded,
             .model = job.model,
             .fibres = fibres,
-            .withF0 = job.f0 == NoiseFloor::With};
+            .withF0 = job.f0 == NoiseFloor::With,
+            .radialRatio = job.radialRatio};
   }
 };
 
@@ -55,7 +56,7 @@ VOXLOOM_KERNEL void point(Stick<T>& stick, const Vector3<T>& direction) {
 
 template <class T>
 struct StartSearch : SticksProblems<T, AnyFibres> {
-  using SticksProblems<T, AnyFibres>::job, SticksProblems<T, AnyFibres>::protocol, SticksProblems<T, AnyFibres>::fibres;
+  using SticksProblems<T, AnyFibres>::job, SticksProblems<T, AnyFibres>::fibres;
 
   AnyProblem<T>::Vector* x;
 
@@ -75,22 +76,23 @@ struct StartSearch : SticksProblems<T, AnyFibres> {
 
   /// With all else fixed the signal is linear in the fractions.
   template <class Team>
-  VOXLOOM_KERNEL void solveFractions(const Team& team, const T* signal, SticksFit<T>& fit) const {
+  VOXLOOM_KERNEL void solveFractions(const Team& team, const AnyProblem<T>& problem, SticksFit<T>& fit) const {
     using V = Team::Lanes;
+    const ProtocolView<T>& rows = problem.protocol;
     const auto attenuation = Attenuation<T>::exponential(fit.diffusivity);
     std::array<Vector3<T>, mostFibres> directions;
     for (int k = 0; k < fibres; ++k) {
       directions[k] = Orientation<T>::of(fit.sticks[k].theta, fit.sticks[k].phi).vector();
     }
     NormalEquations<V, AnyFibres> equations(fibres);
-    for (int i = 0; i < protocol.count; i += Team::width) {
-      const V ball = attenuation(team.load(protocol.b + i));
-      const Vector3<V> gradient = loadGradient(team, protocol.gradient, i);
+    for (int i = 0; i < rows.count; i += Team::width) {
+      const V ball = attenuation(team.load(rows.b + i));
+      const Vector3<V> gradient = loadGradient(team, rows.gradient, i);
       std::array<V, mostFibres> row;
       for (int k = 0; k < fibres; ++k) {
         row[k] = (attenuation(squared(project(gradient, directions[k]))) - ball) * fit.s0;
       }
-      equations.add(row, lanes::fma(ball, -fit.s0, team.load(signal + i)));
+      equations.add(row, lanes::fma(ball, -fit.s0, team.load(problem.signal + i)));
     }
     const auto total = equations.summedOver(team);
     std::array<T, mostFibres> fractions;
@@ -118,7 +120,7 @@ struct StartSearch : SticksProblems<T, AnyFibres> {
       guessFractions(fit, static_cast<T>(tensor.anisotropy));
     } else {
       fit.diffusivity = static_cast<T>(tensor.eigenvalues[0] > 0 ? tensor.eigenvalues[0] : 0.002);
-      solveFractions(team, problem.signal, fit);
+      solveFractions(team, problem, fit);
     }
     return fit;
   }

@@ -11,8 +11,10 @@ using Model = VoxelModel<double, AtMost<mostFibres>>;
 
 template <class T>
 VOXLOOM_KERNEL Model modelOf(const SticksFit<T>& fit, int fibres) {
+  const auto ball = Attenuation<double>::withSpread(fit.diffusivity, fit.spread);
   Model model{.s0 = fit.s0,
-              .attenuation = Attenuation<double>::withSpread(fit.diffusivity, fit.spread),
+              .attenuation = ball,
+              .response = Response<double>::of(ball, 0),
               .mixture = {.fibres = {fibres}, .f0 = fit.f0, .fractions = {}},
               .orientations = {}};
   for (int k = 0; k < fibres; ++k) {
@@ -48,12 +50,14 @@ struct KeepBetter {
 template <class T>
 struct Fan {
   WriteSticksMaps<T> job;
-  ProtocolView<double> protocol;
+  ProtocolView<double> protocols;
 
   /// In the frame (along theta, along phi, along the fibre).
   template <class Team>
-  VOXLOOM_KERNEL Matrix3<double> hessian(const Team& team, const T* signal, const Model& model, int fibre) const {
+  VOXLOOM_KERNEL Matrix3<double> hessian(const Team& team, Index item, const Model& model, int fibre) const {
     using V = Team::Lanes;
+    const ProtocolView<double> protocol = protocols.of(item);
+    const T* signal = job.batch.signals + item * protocol.padded;
     const Orientation<double>& orientation = model.orientations[fibre];
     const Attenuation<double>& attenuation = model.attenuation;
     const double amplitude = model.s0 * model.mixture.fractions[fibre] * attenuation.mean();
@@ -90,7 +94,7 @@ struct Fan {
     Model model = modelOf(job.fits[item], job.fibres);
     model.mixture.f0 = 0;
     for (int k = 0; k < job.fibres; ++k) {
-      const Matrix3<double> h = hessian(team, job.batch.signals + item * protocol.padded, model, k);
+      const Matrix3<double> h = hessian(team, item, model, k);
       // Rows of the inverse, up to the determinant's size.
       const double sign = determinant(h) < 0 ? -1 : 1;
       const Vector3<double> first = cross(h[1], h[2]);
@@ -107,7 +111,7 @@ struct Fan {
 template <class T>
 struct Judge {
   WriteSticksMaps<T> job;
-  ProtocolView<double> protocol;
+  ProtocolView<double> protocols;
   T* residuals;
 
   template <class Team>
@@ -115,6 +119,7 @@ struct Judge {
     using V = Team::Lanes;
     const SticksFit<T>& fit = job.fits[item];
     const Model model = modelOf(fit, job.fibres);
+    const ProtocolView<double> protocol = protocols.of(item);
     const Index first = item * protocol.padded;
     V squares(0);
     for (int i = 0; i < protocol.count; i += Team::width) {
@@ -137,8 +142,6 @@ struct Judge {
 template <class T>
 struct Write {
   WriteSticksMaps<T> job;
-  ProtocolView<double> protocol;
-  const T* residuals;
 
   VOXLOOM_KERNEL void operator()(Index item) const {
     const Index voxel = job.batch.voxels[item];
@@ -160,11 +163,6 @@ struct Write {
     }
     if (job.hasF0) {
       append(fit.f0);
-    }
-    for (int i = 0; (job.residuals.data != nullptr || job.predicted.data != nullptr) && i < protocol.count; ++i) {
-      const Index at = item * protocol.padded + i;
-      job.residuals.set(voxel, i, residuals[at]);
-      job.predicted.set(voxel, i, job.batch.signals[at] - residuals[at]);
     }
   }
 };
@@ -194,7 +192,8 @@ void WriteSticksMaps<T>::operator()(Backend& executor) const {
   if (judged) {
     forEachTeam<Shape>(executor, batch.count, {}, Judge<T>{*this, view, rows.data()});
   }
-  forEach(executor, batch.count, Write<T>{*this, view, rows.data()}, 256);
+  WriteResiduals<T>{protocol, batch, rows.data(), predicted, residuals}(executor);
+  forEach(executor, batch.count, Write<T>{*this}, 256);
 }
 
 template void DropImplausibleF0<float>::operator()(Backend&) const;

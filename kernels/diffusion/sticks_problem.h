@@ -41,6 +41,7 @@ struct SticksProblem {
   SticksModel model;
   Fibres fibres;
   bool withF0;
+  T radialRatio;
 
   /// A fraction and its slope. A constrained one takes the part `ratio` of what earlier ones left.
   struct Share {
@@ -87,16 +88,17 @@ struct SticksProblem {
     const bool constrained = model == SticksModel::Constrained;
     const T rate = constrained ? squared(x[Free::rate]) : lanes::abs(x[Free::rate]);
     const T shape = lanes::abs(x[Free::shape]);
-    Decoded decoded{
-        .voxel = {.s0 = multi ? lanes::abs(x[Free::s0]) : x[Free::s0],
-                  .attenuation = multi ? Attenuation<T>::gamma(shape, rate) : Attenuation<T>::exponential(rate),
-                  .mixture = {.fibres = fibres, .f0 = 0, .fractions = {}},
-                  .orientations = {}},
-        .s0Slope = multi ? sign(x[Free::s0]) : 1,
-        .rateSlope = constrained ? 2 * x[Free::rate] : sign(x[Free::rate]) * (multi ? shape : 1),
-        .shapeSlope = multi && shape > 0 ? lanes::fastDivide(std::numbers::ln2_v<T>, x[Free::shape]) : 0,
-        .shares = {},
-        .f0 = {}};
+    const auto ball = multi ? Attenuation<T>::gamma(shape, rate) : Attenuation<T>::exponential(rate);
+    Decoded decoded{.voxel = {.s0 = multi ? lanes::abs(x[Free::s0]) : x[Free::s0],
+                              .attenuation = ball,
+                              .response = Response<T>::of(ball, multi ? radialRatio : 0),
+                              .mixture = {.fibres = fibres, .f0 = 0, .fractions = {}},
+                              .orientations = {}},
+                    .s0Slope = multi ? sign(x[Free::s0]) : 1,
+                    .rateSlope = constrained ? 2 * x[Free::rate] : sign(x[Free::rate]) * (multi ? shape : 1),
+                    .shapeSlope = multi && shape > 0 ? lanes::fastDivide(std::numbers::ln2_v<T>, x[Free::shape]) : 0,
+                    .shares = {},
+                    .f0 = {}};
     T left = 1;
     VOXLOOM_UNROLL
     for (int k = 0; k < fibres; ++k) {
@@ -164,20 +166,20 @@ struct SticksProblem {
   template <class V>
   VOXLOOM_KERNEL V differentiate(const Decoded& decoded, V b, const Vector3<V>& gradient,
                                  std::array<V, Size::capacity>& row) const {
-    const auto& [s0, attenuation, mixture, orientations] = decoded.voxel;
+    const auto& [s0, attenuation, response, mixture, orientations] = decoded.voxel;
     struct Compartment {
       V value;
       V decline;
       V byRate;
       V byShape;
     };
-    const auto compartment = [&](V x) {
-      const V logarithm = attenuation.log2Of(x);
+    const auto compartment = [](const Attenuation<T>& law, V x) {
+      const V logarithm = law.log2Of(x);
       const V value = lanes::fastExp2(logarithm);
-      const V decline = attenuation.decline(x, value);
+      const V decline = law.decline(x, value);
       return Compartment{.value = value, .decline = decline, .byRate = x * decline, .byShape = value * logarithm};
     };
-    const Compartment ball = compartment(b);
+    const Compartment ball = compartment(attenuation, b);
     std::array<Compartment, Fibres::capacity> sticks;
 
     // Raising a constrained fraction lowers all later ones, f0 last: `later` is what those contribute.
@@ -187,12 +189,13 @@ struct SticksProblem {
     VOXLOOM_UNROLL
     for (int k = fibres - 1; k >= 0; --k) {
       const V along = project(gradient, orientations[k].vector());
-      sticks[k] = compartment(squared(along));
+      sticks[k] = compartment(response.attenuation, response.weighting(b, along));
       const V gain = sticks[k].value - ball.value - later;
       row[Free::fraction(k)] = gain * (s0 * decoded.shares[k].slope);
       later = lanes::fma(gain, decoded.shares[k].ratio, later);
 
-      const V byProjection = sticks[k].decline * along * (-2 * s0 * mixture.fractions[k] * attenuation.mean());
+      const V byProjection =
+          sticks[k].decline * along * (-2 * s0 * mixture.fractions[k] * attenuation.mean() * response.axial);
       const Vector3<T> direction = orientations[k].vector();
       row[Free::theta(k)] = byProjection * project(gradient, orientations[k].alongTheta());
       row[Free::phi(k)] = byProjection * lanes::fma(gradient[1], direction[0], gradient[0] * -direction[1]);

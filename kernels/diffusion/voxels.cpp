@@ -1,7 +1,5 @@
 #include "kernels/diffusion/voxels.h"
 
-#include <limits>
-
 #include "kernels/core/reduce.h"
 
 namespace voxloom::diffusion {
@@ -19,6 +17,7 @@ struct Inspect {
   const std::uint8_t* mask;
   const int* volumes;
   int count;
+  Deviations deviations;
   std::uint8_t* verdicts;
 
   VOXLOOM_KERNEL void operator()(Index task) const {
@@ -30,8 +29,13 @@ struct Inspect {
           static_cast<const Stored*>(image.pixels.data) + volumes[i] * image.volumeStride + first * image.voxelStride;
       for (Index j = 0; j < length; ++j) {
         const auto value = static_cast<float>(values[j * image.voxelStride]);
-        const bool finite = lanes::abs(value) <= std::numeric_limits<float>::max();
-        found[j] |= (value > 0 ? hasSignal : 0) | (finite ? 0 : notFinite);
+        const bool finite = lanes::abs(value) <= strongestSignal;
+        found[j] |= (value > faintestSignal ? hasSignal : 0) | (finite ? 0 : notFinite);
+      }
+    }
+    for (int entry = 0; deviations.data != nullptr && entry < 9; ++entry) {
+      for (Index j = 0; j < length; ++j) {
+        found[j] |= lanes::abs(deviations.at(first + j, entry)) <= strongestSignal ? 0 : notFinite;
       }
     }
     for (Index j = 0; j < length; ++j) {
@@ -79,12 +83,57 @@ struct Gather {
   }
 };
 
+struct Bend {
+  BendGradients job;
+  ProtocolView<double> nominal;
+  int rows;
+  float* floats;
+  double* doubles;
+
+  VOXLOOM_KERNEL void operator()(Index task) const {
+    const Index item = task / nominal.padded;
+    const Index i = task % nominal.padded;
+    const auto set = [&](int row, double value) {
+      const Index at = (item * rows + row) * nominal.padded + i;
+      floats[at] = static_cast<float>(value);
+      doubles[at] = value;
+    };
+    const Vector3<double> gradient{nominal.gradient[0][i], nominal.gradient[1][i], nominal.gradient[2][i]};
+    Vector3<double> bent = gradient;
+    VOXLOOM_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto entry = [&](int column) { return job.deviations.at(job.voxels[item], 3 * column + axis); };
+      bent[axis] += dot({entry(0), entry(1), entry(2)}, gradient);
+      set(1 + axis, bent[axis]);
+    }
+    set(0, dot(gradient, gradient) > 0 ? dot(bent, bent) : nominal.b[i]);
+    for (int row = 4; row < rows; ++row) {
+      set(row, nominal.b[Index{row} * nominal.padded + i]);
+    }
+  }
+};
+
+template <class T>
+struct Scatter {
+  WriteResiduals<T> job;
+  int count;
+  int padded;
+
+  VOXLOOM_KERNEL void operator()(Index item) const {
+    for (int i = 0; i < count; ++i) {
+      const Index at = item * padded + i;
+      job.residuals.set(job.batch.voxels[item], i, job.rows[at]);
+      job.predicted.set(job.batch.voxels[item], i, job.batch.signals[at] - job.rows[at]);
+    }
+  }
+};
+
 }  // namespace
 
 Selection SelectVoxels::operator()(Backend& executor) const {
   const Buffer<std::uint8_t> verdicts = executor.allocate<std::uint8_t>(image.voxels);
   withPixelType(image.pixels.type, [&]<class Stored>(Stored) {
-    const Inspect<Stored> inspect{image, mask, protocol->volumes(), protocol->count(), verdicts.data()};
+    const Inspect<Stored> inspect{image, mask, protocol->volumes(), protocol->count(), deviations, verdicts.data()};
     forEach(executor, divideUp(image.voxels, Inspect<Stored>::run), inspect, 1);
   });
   const auto total = [&](const auto& counter) {
@@ -107,6 +156,20 @@ void GatherSignals<T>::operator()(Backend& executor) const {
   });
 }
 
+void BendGradients::operator()(Backend& executor) const {
+  forEach(executor, count * nominal->padded(),
+          Bend{*this, nominal->view<double>(), nominal->rows(), bent->data<float>(), bent->data<double>()});
+}
+
+template <class T>
+void WriteResiduals<T>::operator()(Backend& executor) const {
+  if (predicted.data != nullptr || residuals.data != nullptr) {
+    forEach(executor, batch.count, Scatter<T>{*this, protocol->count(), protocol->padded()}, 256);
+  }
+}
+
+template void WriteResiduals<float>::operator()(Backend&) const;
+template void WriteResiduals<double>::operator()(Backend&) const;
 template void GatherSignals<float>::operator()(Backend&) const;
 template void GatherSignals<double>::operator()(Backend&) const;
 

@@ -45,17 +45,31 @@ struct Map {
   }
 };
 
+/// Gradient non-linearity: nine volumes that fill a matrix L column by column. A gradient g becomes (I + L) g.
+struct Deviations {
+  /// Null for none.
+  const float* data = nullptr;
+  Index volumeStride = 0;
+
+  [[nodiscard]] VOXLOOM_ANYWHERE double at(Index voxel, int entry) const { return data[entry * volumeStride + voxel]; }
+};
+
 struct Selection {
   Buffer<Index> voxels;
   Index withNonFiniteSignal = 0;
 };
 
-/// Lists the voxels inside the mask whose measurements are all finite, with at least one above zero.
+/// The squares of signals beyond these limits leave the range of a float.
+inline constexpr float faintestSignal = 1e-12F;
+inline constexpr float strongestSignal = 1e12F;
+
+/// Lists the voxels inside the mask in which all values are within the upper limit, and some signal above the lower.
 struct SelectVoxels {
   SignalImage image;
   /// Null for the whole image.
   const std::uint8_t* mask;
   const Protocol* protocol;
+  Deviations deviations;
 
   Selection operator()(CpuExecutor& executor) const;
   Selection operator()(CudaExecutor& executor) const;
@@ -66,6 +80,31 @@ struct GatherSignals {
   SignalImage image;
   const Protocol* protocol;
   VoxelBatch<T> batch;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// Fills in the protocol of each voxel.
+struct BendGradients {
+  const Protocol* nominal;
+  Deviations deviations;
+  Index count;
+  const Index* voxels;
+  Protocol* bent;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// From residuals that lie like the batch's signals.
+template <class T>
+struct WriteResiduals {
+  const Protocol* protocol;
+  VoxelBatch<T> batch;
+  const T* rows;
+  Map<T> predicted;
+  Map<T> residuals;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;

@@ -34,6 +34,27 @@ Benchmark sampler(const std::string& name, const Scan& scan, Parameters paramete
           .againstOneLane = atDefaults};
 }
 
+Benchmark withDeviations(Benchmark benchmark) {
+  benchmark.againstOneLane = false;
+  benchmark.inputs = [make = benchmark.inputs](Executor& executor) {
+    Ports inputs = make(executor);
+    inputs["grad-dev"] = share(randomDeviations(inputs.info("dwi")));
+    return inputs;
+  };
+  return benchmark;
+}
+
+/// From every voxel of the phantom's bundles.
+Benchmark tracker(const std::string& filter, int linesPerSeed) {
+  return {.name = filter,
+          .filter = filter,
+          .parameters = {{"lines-per-seed", linesPerSeed}},
+          .outputs = {"visits"},
+          .inputs = [filter](Executor& executor) {
+            return phantomFibresFor(executor, filter, {96, 96, executor.device().isCuda() ? 40 : 3});
+          }};
+}
+
 Benchmark sticks(const std::string& name, const Scan& scan, Parameters parameters) {
   parameters["fibres"] = 3;
   return {.name = "diffusion.sticks " + name,
@@ -56,11 +77,20 @@ std::vector<Benchmark> benchmarks() {
           sampler("163 volumes", {.shells = {700, 2100}, .directions = {64, 90}, .b0s = 9}),
           sampler("500 volumes", {.shells = {1000, 3000, 5000}, .directions = {160}, .b0s = 20}),
           sampler("model 1", twoShells, {{"model", 1}}),
+          sampler("option: model 3", threeShells, {{"model", 3}}),
+          sampler("option: Rician", threeShells, {{"noise", "rician"}}),
+          sampler("option: f0", threeShells, {{"f0", "ard"}}),
+          sampler("option: no ARD", threeShells, {{"ard", "none"}}),
+          sampler("option: all three", threeShells, {{"model", 3}, {"noise", "rician"}, {"f0", "ard"}}),
+          sampler("option: Rician, 64 volumes", oneShell, {{"noise", "rician"}}),
+          withDeviations(sampler("option: grad-dev", threeShells)),
           sampler("4 fibres", twoShells, {{"fibres", 4}}),
           sticks("single then multi", threeShells, {{"model", "multi"}, {"start", "single"}}),
           sticks("the same, one shell", oneShell, {{"model", "multi"}, {"start", "single"}}),
           sticks("constrained", threeShells, {}),
           sticks("constrained, double", threeShells, {{"precision", "double"}}),
+          tracker("diffusion.track", 1),
+          tracker("diffusion.probtrack", 10),
           {.name = "diffusion.tensor",
            .filter = "diffusion.tensor",
            .outputs = {"fa", "md", "v1", "tensor"},

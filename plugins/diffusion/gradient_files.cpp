@@ -1,10 +1,10 @@
-// FSL's bvals and bvecs files, as scanners, converters and spreadsheets write them.
+// FSL's bvals and bvecs files and MRtrix's tables, as scanners, converters and spreadsheets write them.
 
 #include <cmath>
 
 #include "framework/data/text.h"
+#include "plugins/diffusion/exports.h"
 #include "plugins/diffusion/filters.h"
-#include "plugins/diffusion/gradients.h"
 
 namespace voxloom::diffusion {
 namespace {
@@ -42,7 +42,7 @@ std::vector<Line> linesWithData(std::string_view text) {
   return lines;
 }
 
-/// Neither file ever has two columns, so commas that stand alone inside fields mark decimals.
+/// No gradient file ever has two columns, so commas that stand alone inside fields mark decimals.
 bool hasDecimalCommas(const std::vector<Line>& lines) {
   std::vector<std::string_view> withCommas;
   for (const Line& line : lines) {
@@ -62,10 +62,14 @@ bool hasDecimalCommas(const std::vector<Line>& lines) {
   return true;
 }
 
-Rows readRows(const fs::path& path) {
+Rows readRows(const fs::path& path, bool areGradients = true) {
   const std::string text = readTextFile(path, mostBytes);
   const std::vector<Line> lines = linesWithData(text);
   const bool decimalCommas = hasDecimalCommas(lines);
+  if (const std::string_view line = lines.empty() ? "" : lines.back().text;
+      !areGradients && decimalCommas && split(line, blanks).size() == 1 && line.find(',') != std::string_view::npos) {
+    throw Error(std::format("in '{}' the comma may mark decimals or columns; use points and blanks", line));
+  }
   Rows rows;
   for (const Line& line : lines) {
     std::string plain(line.text);
@@ -91,8 +95,37 @@ Rows readRows(const fs::path& path) {
   return rows;
 }
 
+/// x, y, z and b on a line for each volume.
+bool isMrtrixTable(const Rows& rows) { return rows.front().size() == 4 && rows.size() > 3; }
+
+/// As in MRtrix, the vectors' squared lengths scale the b-values unless all are within 1% of 1.
+BValues bValuesOfTable(const Rows& rows) {
+  const auto scaleOf = [](const std::vector<double>& row) {
+    const double square = row[0] * row[0] + row[1] * row[1] + row[2] * row[2];
+    return square > 0 ? square : 1;
+  };
+  const bool areScaled =
+      std::ranges::any_of(rows, [&](const auto& row) { return std::abs(std::log(scaleOf(row))) > 0.01; });
+  BValues values({});
+  for (const std::vector<double>& row : rows) {
+    values.values.push_back(row[3] * (areScaled ? scaleOf(row) : 1));
+  }
+  return values;
+}
+
+BVectors bVectorsOfTable(const Rows& rows) {
+  BVectors vectors({}, BVectors::Frame::World);
+  for (const std::vector<double>& row : rows) {
+    vectors.vectors.push_back(normalised(betweenLpsAndRas({row[0], row[1], row[2]})));
+  }
+  return vectors;
+}
+
 DataPtr readBValues(const fs::path& path, const Warn& /*warn*/) {
   const Rows rows = readRows(path);
+  if (isMrtrixTable(rows)) {
+    return share(bValuesOfTable(rows));
+  }
   if (rows.size() > 1 && rows.front().size() > 1) {
     throw Error(
         std::format("it has {} lines of {} numbers, but b-values are one line or one column. Is it the bvecs file?",
@@ -107,6 +140,9 @@ DataPtr readBValues(const fs::path& path, const Warn& /*warn*/) {
 
 DataPtr readBVectors(const fs::path& path, const Warn& /*warn*/) {
   const Rows rows = readRows(path);
+  if (isMrtrixTable(rows)) {
+    return share(bVectorsOfTable(rows));
+  }
   const bool rowPerAxis = rows.size() == 3;
   if (!rowPerAxis && rows.front().size() != 3) {
     throw Error(std::format("it has {} line(s) of {} number(s), but vectors need three lines or three columns",
@@ -127,6 +163,9 @@ void writeBValues(const Data& data, const fs::path& path, const Warn& /*warn*/) 
 }
 
 void writeBVectors(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+  if (static_cast<const BVectors&>(data).frame != BVectors::Frame::Fsl) {
+    throw Error("the vectors are in the world's frame, and FSL's depends on the image. Use diffusion.convert");
+  }
   std::string text;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     text += join(static_cast<const BVectors&>(data).vectors, " ",
@@ -136,9 +175,16 @@ void writeBVectors(const Data& data, const fs::path& path, const Warn& /*warn*/)
   writeTextFile(path, text);
 }
 
-/// `word` is "bval" or "bvec". A file named after the image comes before one that serves its whole folder.
-FileFormat formatOf(const std::string& word, std::string_view type, decltype(FileFormat::read) read,
-                    decltype(FileFormat::write) write) {
+void writeMrtrixTable(const Data& data, const fs::path& path, const Warn& /*warn*/) {
+  writeTextFile(path, join(static_cast<const GradientTable&>(data).measurements, "", [](const Measurement& each) {
+                  const auto [x, y, z] = betweenLpsAndRas(each.direction);
+                  return std::format("{} {} {} {}\n", x + 0.0, y + 0.0, z + 0.0, each.b);
+                }));
+}
+
+/// `word` is "bval" or "bvec".
+FileFormat fslFormat(const std::string& word, std::string_view type, decltype(FileFormat::read) read,
+                     decltype(FileFormat::write) write) {
   const std::string plural = word + "s";
   return {.name = "FSL " + plural,
           .type = std::string(type),
@@ -146,17 +192,39 @@ FileFormat formatOf(const std::string& word, std::string_view type, decltype(Fil
           .takesAnyName = true,
           .read = std::move(read),
           .write = std::move(write),
-          .placesBeside = [=](const fs::path& stem) {
+          .placesBeside = [=](const fs::path& /*image*/, const fs::path& stem) {
             return std::vector<fs::path>{stem.string() + "." + word, stem.string() + "." + plural,
                                          stem.parent_path() / plural, stem.parent_path() / (plural + ".txt")};
+          }};
+}
+
+FileFormat mrtrixFormat(std::string_view type, decltype(FileFormat::read) read) {
+  return {.name = std::format("MRtrix {}", type),
+          .type = std::string(type),
+          .endings = {".b"},
+          .read = std::move(read),
+          .placesBeside = [](const fs::path& /*image*/, const fs::path& stem) {
+            return std::vector<fs::path>{stem.string() + ".b"};
           }};
 }
 
 }  // namespace
 
 std::vector<FileFormat> gradientFormats() {
-  return {formatOf("bval", BValues::typeName, readBValues, writeBValues),
-          formatOf("bvec", BVectors::typeName, readBVectors, writeBVectors)};
+  return {fslFormat("bval", BValues::typeName, readBValues, writeBValues),
+          fslFormat("bvec", BVectors::typeName, readBVectors, writeBVectors),
+          mrtrixFormat(BValues::typeName, readBValues),
+          mrtrixFormat(BVectors::typeName, readBVectors),
+          {.name = "MRtrix table",
+           .type = std::string(GradientTable::typeName),
+           .endings = {".b"},
+           .takesAnyName = true,
+           .write = writeMrtrixTable},
+          {.name = "Confounds",
+           .type = std::string(Confounds::typeName),
+           .endings = {".cni"},
+           .takesAnyName = true,
+           .read = [](const fs::path& path, const Warn&) { return share(Confounds(readRows(path, false))); }}};
 }
 
 }  // namespace voxloom::diffusion

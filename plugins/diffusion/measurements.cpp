@@ -1,6 +1,7 @@
 #include "plugins/diffusion/measurements.h"
 
 #include <Eigen/Cholesky>
+#include <Eigen/LU>
 #include <cmath>
 
 #include "plugins/diffusion/gradients.h"
@@ -8,8 +9,6 @@
 namespace voxloom::diffusion {
 namespace {
 
-/// Scanners store an unweighted volume's b as anything up to this. It serves the checks; fits use b as given.
-constexpr double unweighted = 50;
 constexpr double largestPlausibleB = 1e6;
 /// Real shells scatter by about a percent around their nominal b.
 constexpr double shellTolerance = 1.02;
@@ -20,7 +19,7 @@ bool hasDirection(const Measurement& measurement) { return measurement.direction
 
 void requireSixDirections(const std::vector<Measurement>& measurements) {
   Eigen::Matrix<double, 6, 6> products = Eigen::Matrix<double, 6, 6>::Zero();
-  for (const auto& [volume, b, g] : measurements) {
+  for (const auto& [volume, b, g, confounds] : measurements) {
     if (b > unweighted) {
       const Eigen::Vector<double, 6> row{g[0] * g[0], g[1] * g[1], g[2] * g[2], g[0] * g[1], g[0] * g[2], g[1] * g[2]};
       products += row * row.transpose();
@@ -31,6 +30,36 @@ void requireSixDirections(const std::vector<Measurement>& measurements) {
     throw Error(
         "'bvecs' has fewer than six independent directions among the weighted volumes, so no tensor can be fitted");
   }
+}
+
+Vector3<double> inFslFrame(const Vector3<double>& world, const ImageInfo& dwi) {
+  if (!dwi.geometry.located) {
+    throw Error("the gradients are in the world's frame, but 'dwi' has no orientation in it. Use FSL's bvecs");
+  }
+  Eigen::Matrix3d toWorld;
+  for (int i = 0; i < 9; ++i) {
+    toWorld(i / 3, i % 3) = dwi.geometry.fibresToWorld()[i / 3][i % 3];
+  }
+  const Eigen::Vector3d vector = toWorld.inverse() * Eigen::Vector3d(world.data());
+  return normalised({vector.x(), vector.y(), vector.z()});
+}
+
+void addConfounds(const Confounds& confounds, std::vector<Measurement>& measurements) {
+  if (confounds.rows.size() != measurements.size()) {
+    throw Error(std::format("'confounds' has {} lines, but needs one for each of the {} volumes", confounds.rows.size(),
+                            measurements.size()));
+  }
+  for (Measurement& measurement : measurements) {
+    measurement.confounds = confounds.rows[measurement.volume];
+  }
+}
+
+}  // namespace
+
+Vector3<double> normalised(const Vector3<double>& vector) {
+  const double length = lengthOf(vector);
+  return std::isnormal(length) ? Vector3<double>{vector[0] / length, vector[1] / length, vector[2] / length}
+                               : Vector3<double>{};
 }
 
 void requireSolvable(const std::vector<Measurement>& measurements) {
@@ -50,8 +79,6 @@ void requireSolvable(const std::vector<Measurement>& measurements) {
         "'bvals' has one shell and no b0, so S0 cannot be told from diffusivity; add a b0 volume or a second shell");
   }
 }
-
-}  // namespace
 
 std::vector<Measurement> allMeasurements(const Ports& inputs) {
   const ImageInfo& dwi = inputs.info("dwi");
@@ -75,21 +102,27 @@ std::vector<Measurement> allMeasurements(const Ports& inputs) {
                               largestPlausibleB));
     }
     const Vector3<double>& vector = vectors[volume];
-    const double length = lengthOf(vector);
-    if (b > unweighted && !std::isfinite(length)) {
+    if (b > unweighted && !std::isfinite(lengthOf(vector))) {
       throw Error(std::format("'bvecs' has no finite vector for volume {}, whose b is {}", volume, b));
     }
-    Measurement& measurement = measurements.emplace_back(Measurement{.volume = volume, .b = b});
-    if (std::isnormal(length)) {
-      measurement.direction = {vector[0] / length, vector[1] / length, vector[2] / length};
-    }
+    const bool isInWorld = inputs.get<BVectors>("bvecs").frame == BVectors::Frame::World;
+    measurements.push_back(
+        {.volume = volume, .b = b, .direction = isInWorld ? inFslFrame(vector, dwi) : normalised(vector)});
+  }
+  if (inputs.contains("confounds")) {
+    addConfounds(inputs.get<Confounds>("confounds"), measurements);
   }
   return measurements;
 }
 
-std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB) {
-  std::vector<Measurement> measurements = allMeasurements(call.inputs());
+std::vector<Measurement> measurementsUpTo(const Ports& inputs, std::optional<double> largestB) {
+  std::vector<Measurement> measurements = allMeasurements(inputs);
   std::erase_if(measurements, [&](const Measurement& each) { return largestB && each.b > *largestB * shellTolerance; });
+  return measurements;
+}
+
+std::vector<Measurement> measurementsOf(const Call& call, std::optional<double> largestB) {
+  std::vector<Measurement> measurements = measurementsUpTo(call.inputs(), largestB);
   const std::vector<Vector3<double>>& vectors = call.inputs().get<BVectors>("bvecs").vectors;
   const auto withoutDirection = std::ranges::count_if(
       measurements, [](const Measurement& each) { return each.b > unweighted && !hasDirection(each); });

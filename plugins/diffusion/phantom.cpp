@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "framework/data/image_ops.h"
 #include "framework/filter/execute.h"
+#include "kernels/core/cpu_executor.h"
 #include "plugins/diffusion/filters.h"
 #include "plugins/diffusion/gradients.h"
 
@@ -110,8 +112,9 @@ FilterSpec declarePhantom() {
       .parameter(&Params::size, "size", "Voxels along x, y and z",
                  {.minimum = 1, .maximum = 4096, .fewest = 3, .most = 3, .wholeNumbers = true})
       .choice(&Params::layout, "layout",
-              "A ring, a band and a sheet that cross, or one to three random fibres in every voxel",
-              {"bundles", "random"})
+              "A ring, a band and a sheet that cross, one to three random fibres in every voxel, or those in an "
+              "ellipsoid that takes 22% of the grid",
+              {"bundles", "random", "brain"})
       .parameter(&Params::shells, "shells", "The b-value of each shell",
                  {.minimum = 0, .maximum = 1e5, .unit = "s/mm²", .most = 32})
       .parameter(&Params::directions, "directions", "Directions in every shell, or in each",
@@ -129,6 +132,42 @@ FilterSpec declarePhantom() {
         return Example{.parameters = {{"size", std::vector<double>(size.begin(), size.end())}}};
       })
       .run(run);
+}
+
+Ports phantomFibresFor(Executor& executor, std::string_view filter, const Vector3<Index>& size) {
+  Observer silent;
+  const Ports truth =
+      execute(declarePhantom(), {},
+              {{"size", std::vector<double>(size.begin(), size.end())}, {"directions", std::vector<double>{1}}},
+              {"dyads", "fractions"}, {.executor = executor, .observer = silent});
+  Ports inputs{{"seeds", share(volumesOf(truth.image("fractions"), 0, 1))}, {"mean-fractions", truth.at("fractions")}};
+  if (filter == "diffusion.track") {
+    inputs["dyads"] = truth.at("dyads");
+    return inputs;
+  }
+  constexpr Index samples = 50;
+  const ImageInfo shape = truth.info("dyads").map(PixelType::Float32, phantomFibres * samples);
+  std::array images{noiseImage(executor, shape, 1), noiseImage(executor, shape, 2), Image(shape)};
+  const std::array values{images[0].writeOnHost<float>(), images[1].writeOnHost<float>(),
+                          images[2].writeOnHost<float>()};
+  const std::span<const float> dyads = truth.image("dyads").readOnHost<float>();
+  const std::span<const float> fractions = truth.image("fractions").readOnHost<float>();
+  for (Index i = 0; i < shape.values(); ++i) {
+    const Index fibre = i / shape.voxels() / samples;
+    const auto along = [&](Index axis) { return dyads[(3 * fibre + axis) * shape.voxels() + i % shape.voxels()]; };
+    values[0][i] = std::acos(along(2)) + (values[0][i] - 0.5F) / 3;
+    values[1][i] = std::atan2(along(1), along(0)) + (values[1][i] - 0.5F) / 3;
+    values[2][i] = fractions[fibre * shape.voxels() + i % shape.voxels()];
+  }
+  inputs.insert({{"theta", share(images[0])}, {"phi", share(images[1])}, {"fractions", share(images[2])}});
+  return inputs;
+}
+
+Image randomDeviations(const ImageInfo& dwi) {
+  CpuExecutor cpu;
+  Image image = noiseImage(cpu, dwi.map(PixelType::Float32, 9), defaultSeed);
+  std::ranges::for_each(image.writeOnHost<float>(), [](float& value) { value = (value - 0.5F) / 10; });
+  return image;
 }
 
 Ports phantomInputs(Executor& executor, const Parameters& parameters, bool withMask) {

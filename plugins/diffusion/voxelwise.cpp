@@ -1,5 +1,6 @@
 #include "plugins/diffusion/voxelwise.h"
 
+#include "framework/data/image_ops.h"
 #include "kernels/core/cpu_executor.h"
 #include "plugins/diffusion/measurements.h"
 
@@ -11,7 +12,19 @@ Example smallPhantom(const Vector3<Index>& size) {
                               {"shells", std::vector<double>{1000, 2500}},
                               {"directions", std::vector<double>{17}},
                               {"b0s", 3}};
-  return {.inputs = phantomInputs(cpu, parameters, true)};
+  Ports inputs = phantomInputs(cpu, parameters, true);
+  inputs["grad-dev"] = share(randomDeviations(inputs.info("dwi")));
+  return {.inputs = inputs};
+}
+
+void checkDeviations(const ImageInfo& deviations, const ImageInfo& dwi) {
+  if (const Index values = deviations.volumes() * deviations.components; values != 9) {
+    throw Error(std::format("'grad-dev' has {} value(s) in each voxel, but needs 9", values));
+  }
+  // Its values lie along its own axes, so another order of them is not the same data.
+  if (const std::optional<std::string> mismatch = gridMismatch(deviations, dwi)) {
+    throw Error(std::format("'grad-dev' is not on the grid of 'dwi': {}", *mismatch));
+  }
 }
 
 ImageInfo mapOfDwi(const Ports& inputs, Index volumes, Display display, std::optional<std::array<double, 2>> range) {
@@ -20,14 +33,16 @@ ImageInfo mapOfDwi(const Ports& inputs, Index volumes, Display display, std::opt
 
 Index measurementCount(const Ports& inputs) { return inputs.info("dwi").volumes() * inputs.info("dwi").components; }
 
-double voxelsInMask(const Ports& inputs) {
-  const Index voxels = inputs.info("dwi").voxels();
-  if (!inputs.contains("mask")) {
-    return static_cast<double>(voxels);
-  }
-  return inputs.image("mask").readOnHost().visit([&](const auto* values) {
-    return static_cast<double>(std::count_if(values, values + voxels, [](auto value) { return value > 0; }));
+double voxelsAboveZero(const Image& mask) {
+  return mask.readOnHost().visit([&](const auto* values) {
+    return static_cast<double>(
+        std::count_if(values, values + mask.info().voxels(), [](auto value) { return value > 0; }));
   });
+}
+
+double voxelsInMask(const Ports& inputs) {
+  return inputs.contains("mask") ? voxelsAboveZero(inputs.image("mask"))
+                                 : static_cast<double>(inputs.info("dwi").voxels());
 }
 
 double tensorSeconds(Index measurements) { return 5e-7 + 8e-9 * static_cast<double>(measurements); }
@@ -37,21 +52,37 @@ double sticksSeconds(Index measurements, int fibres) {
 }
 
 Voxelwise::Voxelwise(Call& call, std::optional<double> largestB)
-    : call_(call), protocol_(call.executor(), measurementsOf(call, largestB)) {}
+    : call_(call), nominal_(call.executor(), measurementsOf(call, largestB)), protocol_(nominal_) {
+  const ImageInfo& info = call.inputs().info("dwi");
+  image_ = {.pixels = call.read("dwi"),
+            .voxels = info.voxels(),
+            .voxelStride = info.components,
+            .volumeStride = info.components > 1 ? 1 : info.voxels()};
+  if (call.inputs().contains("grad-dev")) {
+    checkDeviations(call.inputs().info("grad-dev"), info);
+    deviationImage_ = componentsAsVolumes(call.executor(), call.inputs().image("grad-dev"));
+    deviations_ = {.data = deviationImage_->read<float>(call.executor()), .volumeStride = info.voxels()};
+  }
+}
+
+Protocol Voxelwise::bent(const Protocol& nominal, Index count, const Index* voxels) const {
+  if (deviations_.data == nullptr) {
+    return nominal;
+  }
+  Protocol each = nominal.forEachVoxel(call_.executor(), count);
+  call_.executor().run(BendGradients{&nominal, deviations_, count, voxels, &each});
+  return each;
+}
 
 template <class T>
 void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
                              const std::function<void(const VoxelBatch<T>&)>& work) {
   Executor& executor = call_.executor();
-  const ImageInfo& info = call_.inputs().info("dwi");
-  const SignalImage image{.pixels = call_.read("dwi"),
-                          .voxels = info.voxels(),
-                          .voxelStride = info.components,
-                          .volumeStride = info.components > 1 ? 1 : info.voxels()};
-  const Selection selection =
-      executor.run(SelectVoxels{.image = image, .mask = call_.read<std::uint8_t>("mask"), .protocol = &protocol_});
+  const Selection selection = executor.run(SelectVoxels{
+      .image = image_, .mask = call_.read<std::uint8_t>("mask"), .protocol = &nominal_, .deviations = deviations_});
   if (selection.withNonFiniteSignal > 0) {
-    call_.warn(std::format("{} voxel(s) hold NaN or infinity, and are left at 0", selection.withNonFiniteSignal));
+    call_.warn(std::format("{} voxel(s) hold NaN, infinity or values beyond {:g}, and are left at 0",
+                           selection.withNonFiniteSignal, strongestSignal));
   }
   const auto total = static_cast<Index>(selection.voxels.size());
   if (total == 0) {
@@ -60,6 +91,7 @@ void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
   }
 
   const double cores = executor.coreEquivalents();
+  extraBytesPerVoxel += deviations_.data == nullptr ? 0 : Index{24} * nominal_.rows() * nominal_.padded();
   const auto bytesPerVoxel = static_cast<double>(2 * sizeof(T) * protocol_.padded() + sizeof(TensorFit) +
                                                  sizeof(SticksFit<T>) + extraBytesPerVoxel);
   const double byTime = cores * std::max(0.4 / secondsPerVoxel, 2.0);
@@ -71,7 +103,8 @@ void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
     const VoxelBatch<T> batch{.count = std::min(perBatch, total - first),
                               .voxels = selection.voxels.data() + first,
                               .signals = signals.data()};
-    executor.run(GatherSignals<T>{.image = image, .protocol = &protocol_, .batch = batch});
+    protocol_ = bent(nominal_, batch.count, batch.voxels);
+    executor.run(GatherSignals<T>{.image = image_, .protocol = &protocol_, .batch = batch});
     work(batch);
     call_.progress(static_cast<double>(first + batch.count) / static_cast<double>(total));
   }
@@ -80,7 +113,7 @@ void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
 template <class T>
 Buffer<SticksFit<T>> Voxelwise::fitSticks(const VoxelBatch<T>& batch, const SticksRecipe& recipe) const {
   Executor& executor = call_.executor();
-  const Buffer<TensorFit> tensors = fitTensors(batch, false);
+  const Buffer<TensorFit> tensors = fitTensors(batch, {.withEigensystem = true});
   const Buffer<SticksFit<T>> fits = executor.allocate<SticksFit<T>>(batch.count);
   const auto fit = [&](NoiseFloor f0) {
     FitSticks<T> job{.protocol = &protocol_,
@@ -88,6 +121,7 @@ Buffer<SticksFit<T>> Voxelwise::fitSticks(const VoxelBatch<T>& batch, const Stic
                      .model = recipe.first,
                      .fibres = recipe.fibres,
                      .f0 = f0,
+                     .radialRatio = static_cast<T>(recipe.radialRatio),
                      .tensors = tensors.data(),
                      .fits = fits.data()};
     executor.run(job);

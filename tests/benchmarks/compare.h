@@ -14,17 +14,23 @@ using Volume = itk::Image<float, 3>;
 using Mask = itk::Image<std::uint8_t, 3>;
 
 /// The best of three.
-template <class Filter>
-double millisecondsOf(Filter& filter, const Volume* input) {
-  filter.SetInput(input);
+inline double millisecondsOf(const std::function<void()>& work) {
   double best = std::numeric_limits<double>::max();
   for (int run = 0; run < 3; ++run) {
-    filter.Modified();
     const auto start = std::chrono::steady_clock::now();
-    filter.Update();
+    work();
     best = std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
   return best;
+}
+
+template <class Filter>
+double millisecondsOf(Filter& filter, const Volume* input) {
+  filter.SetInput(input);
+  return millisecondsOf([&] {
+    filter.Modified();
+    filter.Update();
+  });
 }
 
 inline void report(const char* name, double ours, double theirs) {
@@ -42,6 +48,7 @@ void compare(const char* name, Stock& stock, const char* id, const Parameters& p
   report(name, millisecondsOf(*filter, input), millisecondsOf(stock, input));
 }
 
+void compareFiles();
 void compareToolbox(const Volume* input);
 void compareVolumeFilters(const Volume* input);
 

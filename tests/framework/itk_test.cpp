@@ -119,6 +119,28 @@ TEST_P(Itk, FiltersThatHandOnTheBufferWorkBetweenOurs) {
   EXPECT_TRUE(sameBytes(fromItk(volume.GetPointer()), source));
 }
 
+TEST_P(Itk, AMaskInAnotherAxisOrderStreamsToo) {
+  ImageInfo grid = gridOf(9);
+  grid.geometry.located = true;
+  const Image image = noise(grid);
+  ImageInfo upsideDown = grid;
+  upsideDown.geometry.origin = grid.geometry.worldOf({0, 0, 10});
+  upsideDown.geometry.direction[2][2] = -1;
+  std::vector<double> topSlices(grid.voxels());
+  std::fill_n(topSlices.begin(), 9 * 13 * 4, 1);
+  const Volume::Pointer input = toItk(image);
+  const Volume::Pointer mask = toItk(imageOf(upsideDown, topSlices));
+  const auto masked = filter("image.mask", input.GetPointer());
+  masked->SetNamedInput("mask", mask.GetPointer());
+  const auto streamer = itk::StreamingImageFilter<Volume, Volume>::New();
+  streamer->SetInput(masked->GetOutput());
+  streamer->SetNumberOfStreamDivisions(3);
+  streamer->Update();
+  std::vector<double> expected = valuesOf(image);
+  std::fill_n(expected.begin(), 9 * 13 * 7, 0);
+  EXPECT_EQ(valuesOf(fromItk(streamer->GetOutput())), expected);
+}
+
 TEST_P(Itk, StreamingAsksForHalosAndEqualsTheWhole) {
   const auto scale = itk::ShiftScaleImageFilter<Volume, Volume>::New();
   scale->SetInput(volume);

@@ -76,7 +76,9 @@ TEST_F(Folders, FixationsAreMatchedByNameFromAFolderOrFromOneTable) {
   for (const std::string fixations : {"seen", "named.csv", "numbered.csv"}) {
     ASSERT_EQ(
         voxloom("saliency.score --map in --others named.csv --scores a.csv --force --fixations " + fixations).error,
-        "");
+        fixations == "named.csv" ? "voxloom: warning: 1 row(s) of 'fixations' belong to no item, and are left out; the "
+                                   "items go from shot2 to shot10\n"
+                                 : "");
     const Table scores = table("a.csv");
     EXPECT_EQ(scores.find("name")->text(0), "shot2");
     EXPECT_THAT(scores.numbers("fixations"), ElementsAre(1, 2));

@@ -113,6 +113,34 @@ TEST_F(Viewer, VolumesAndSurfacesLieTheSameIn3d) {
   }
 }
 
+TEST_F(Viewer, StreamlinesLieInTheWorldWithTheColourOfTheirDirection) {
+  // From the marker towards the patient's right.
+  const Table lines({{"object", Table::Numbers{1, 1}},
+                     {"world_x", Table::Numbers{12, -12}},
+                     {"world_y", Table::Numbers{-8, -8}},
+                     {"world_z", Table::Numbers{6, 6}}},
+                    Table::Shape::Lines);
+  for (const char* name : {"lines.tck", "lines.vtp"}) {
+    SCOPED_TRACE(name);
+    startOver();
+    dropImage(marker(storageOrders().at(4)), std::string(name) + ".nii");
+    save(lines, folder / name);
+    drop({folder / name});
+    keys("Ctrl+5");
+    keys("X");
+    drag(canvas(), {300, 200}, {370, 150});  // to the front
+    const QImage seen = screenshot(canvas());
+    QRect red;
+    for (int i = 0; i < seen.width() * seen.height(); ++i) {
+      const QColor colour = seen.pixelColor(i % seen.width(), i / seen.width());
+      red |= colour.red() > colour.green() + 60 ? QRect(i % seen.width(), i / seen.width(), 1, 1) : QRect();
+    }
+    const double millimetres = 0.42 * 40 * std::numbers::sqrt3 * 2 / std::min(seen.width(), seen.height());
+    EXPECT_NEAR((red.left() - seen.width() / 2.0) * millimetres, -12, 0.7);
+    EXPECT_NEAR((red.center().y() - seen.height() / 2.0) * millimetres, -6, 0.7);
+  }
+}
+
 TEST_F(Viewer, TheTransferFunctionSetsWhatIsSeenIn3d) {
   dropImage(marker(Eigen::Matrix3d::Identity()), "marker.nii");
   keys("Ctrl+5");

@@ -49,11 +49,18 @@ std::vector<double> Scheme::signalOf(const Tissue& tissue) const {
   for (std::size_t i = 0; i < b.size(); ++i) {
     double sum = tissue.f0;
     double rest = 1 - tissue.f0;
+    Direction h = multiply(tissue.deviation, g[i]);
+    std::ranges::transform(h, g[i], h.begin(), std::plus());
+    const double square = dot(h, h) > 0 ? dot(h, h) : 1;
+    const double weighting = b[i] * square;
     for (const Fibre& fibre : tissue.fibres) {
-      sum += fibre.fraction * decay(b[i] * std::pow(dot(g[i], fibre.direction), 2));
+      const double c = std::pow(dot(h, fibre.direction), 2) / square;
+      const double r = tissue.radialRatio;
+      sum += fibre.fraction *
+             (r > 0 ? std::exp(-weighting * 3 * d / (2 * r + 1) * ((1 - r) * c + r)) : decay(weighting * c));
       rest -= fibre.fraction;
     }
-    signal.push_back(tissue.s0 * (sum + rest * decay(b[i])));
+    signal.push_back(tissue.s0 * (sum + rest * decay(weighting)));
   }
   return signal;
 }
@@ -67,7 +74,7 @@ double Scheme::rss(const Tissue& tissue, const std::vector<double>& measured) co
   return sum;
 }
 
-Ports simulate(const std::vector<Tissue>& tissues, double noise, int directions) {
+Ports simulate(const std::vector<Tissue>& tissues, double noise, int directions, bool rician) {
   std::mt19937 random(11);
   std::normal_distribution<double> normal;
   diffusion::BValues values({0, 0, 0});
@@ -82,12 +89,23 @@ Ports simulate(const std::vector<Tissue>& tissues, double noise, int directions)
   for (std::size_t voxel = 0; voxel < tissues.size(); ++voxel) {
     const std::vector<double> signal = scheme.signalOf(tissues[voxel]);
     for (std::size_t i = 0; i < signal.size(); ++i) {
-      pixels[i * tissues.size() + voxel] = signal[i] + noise * normal(random);
+      const double real = signal[i] + noise * normal(random);
+      pixels[i * tissues.size() + voxel] = rician ? std::hypot(real, noise * normal(random)) : real;
     }
   }
   inputs["dwi"] = share(imageOf(
       {.type = PixelType::Float64, .axes = 4, .size = {std::ssize(tissues), 1, 1, std::ssize(scheme.b)}}, pixels));
   return inputs;
+}
+
+Image deviationsOf(const std::vector<Tissue>& tissues) {
+  std::vector<double> values;
+  for (int volume = 0; volume < 9; ++volume) {
+    for (const Tissue& tissue : tissues) {
+      values.push_back(tissue.deviation.at(volume % 3).at(volume / 3));
+    }
+  }
+  return imageOf({.axes = 4, .size = {std::ssize(tissues), 1, 1, 9}}, values);
 }
 
 fs::path scanFolder(std::string_view scan) { return dataFolder() / "diffusion" / scan; }

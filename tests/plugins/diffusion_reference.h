@@ -20,6 +20,10 @@ struct Tissue {
   double spread = 0;
   double f0 = 0;
   std::vector<Fibre> fibres;
+  /// Above 0 for model 3.
+  double radialRatio = 0;
+  /// The gradients' non-linearity there, [row][column].
+  Matrix3<double> deviation{};
 
   /// From the volumes of diffusion.sticks' parameters.
   static Tissue fromParameters(const std::vector<double>& parameters, bool hasSpread);
@@ -41,7 +45,9 @@ struct Scheme {
 };
 
 /// The inputs of a row of voxels with these tissues, on three shells.
-Ports simulate(const std::vector<Tissue>& tissues, double noise, int directions = 30);
+Ports simulate(const std::vector<Tissue>& tissues, double noise, int directions = 30, bool rician = false);
+/// The tissues' deviations, as FSL stores them.
+Image deviationsOf(const std::vector<Tissue>& tissues);
 
 fs::path scanFolder(std::string_view scan);
 /// With no mask file named, there is no mask.

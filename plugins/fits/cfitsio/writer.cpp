@@ -57,7 +57,7 @@ void writeFits(const Image& image, const fs::path& path, const Warn& warn) {
   std::vector<std::byte> bytes(fs::file_size(plain));
   ByteReader(plain).read(bytes);
   fs::remove(plain);
-  writeBytes(path, {bytes}, true);
+  writeBytes(path, {Piece(bytes)}, true);
 }
 
 }  // namespace voxloom::fits
