@@ -20,8 +20,9 @@ add_library(voxloom_sdk SHARED
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
   filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp
-  io/csv.cpp io/cut_short.cpp io/files.cpp io/folders.cpp io/format_choice.cpp io/gzip.cpp io/io_plugin.cpp
-  io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp io/resumable.cpp io/tiff.cpp
+  io/csv.cpp io/cut_short.cpp io/deflate_stream.cpp io/files.cpp io/folders.cpp io/format_choice.cpp io/gzip.cpp
+  io/inflater.cpp io/io_plugin.cpp io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp
+  io/resumable.cpp io/tiff.cpp
   graph/engine.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)

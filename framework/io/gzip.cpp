@@ -13,6 +13,7 @@
 #include <future>
 #include <thread>
 
+#include "framework/io/inflater.h"
 #include "kernels/core/cpu_executor.h"
 #include "kernels/core/error.h"
 
@@ -23,9 +24,6 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::size_t chunkBytes = 1 << 20;
 constexpr int firstGzipByte = 0x1f;
-
-/// ISA-L takes no const pointers, even for input.
-std::uint8_t* forIsal(const void* bytes) { return static_cast<std::uint8_t*>(const_cast<void*>(bytes)); }
 
 /// In steps, since the kernel holds a lock through each that other threads need.
 void touchPages(const std::stop_token& stop, std::span<std::byte> bytes) {
@@ -138,10 +136,7 @@ ByteReader::ByteReader(const std::filesystem::path& path) : path_(path), file_(p
   file_.clear();
   file_.seekg(0);
   if (isGzip) {
-    compressed_.resize(std::min<std::uintmax_t>(chunkBytes, fileBytes_));
-    inflater_ = std::make_unique<inflate_state>();
-    isal_inflate_init(inflater_.get());
-    inflater_->crc_flag = ISAL_GZIP;
+    inflater_ = std::make_unique<Inflater>(path);
   }
 }
 
@@ -152,39 +147,12 @@ double ByteReader::mostBytes() const {
   return static_cast<double>(fileBytes_) * (inflater_ ? bestDeflateRatio : 1);
 }
 
-std::size_t ByteReader::inflateSome(std::span<std::byte> bytes) {
-  inflate_state& state = *inflater_;
-  state.next_out = forIsal(bytes.data());
-  state.avail_out = std::min<std::size_t>(bytes.size(), 1 << 30);
-  const std::size_t room = state.avail_out;
-  while (state.avail_out == room) {
-    if (state.avail_in == 0) {
-      state.next_in = forIsal(compressed_.data());
-      state.avail_in = file_.read(compressed_.data(), std::ssize(compressed_)).gcount();
-    }
-    const bool exhausted = state.avail_in == 0;
-    if (state.block_state == ISAL_BLOCK_FINISH) {
-      if (exhausted || *state.next_in != firstGzipByte) {
-        return 0;
-      }
-      isal_inflate_reset(&state);  // another gzip member follows
-      state.crc_flag = ISAL_GZIP;
-    }
-    if (isal_inflate(&state) < 0) {
-      throw Error("its compressed data are damaged; copy or download it again");
-    }
-    if (exhausted && state.avail_out == room && state.block_state != ISAL_BLOCK_FINISH) {
-      throw Error("it is cut short; copy or download it again");
-    }
-  }
-  return room - state.avail_out;
-}
-
 std::size_t ByteReader::readSome(std::span<std::byte> bytes) {
   if (!inflater_ && bytes.size() > 8 * chunkBytes) {
     return readOnAllCores(bytes);
   }
-  return inflater_ ? inflateSome(bytes) : file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).gcount();
+  return inflater_ ? inflater_->readSome(bytes)
+                   : file_.read(reinterpret_cast<char*>(bytes.data()), std::ssize(bytes)).gcount();
 }
 
 /// Clearing fresh memory and copying into it are both bound by one core.
@@ -200,7 +168,7 @@ std::size_t ByteReader::readOnAllCores(std::span<std::byte> bytes) {
 }
 
 void ByteReader::read(std::span<std::byte> bytes) {
-  // Inflating cannot be shared, but clearing the memory ahead of it can.
+  // One thread hands out all that is inflated, so another clears the memory ahead of it.
   const std::jthread ahead =
       inflater_ && bytes.size() > 8 * chunkBytes ? std::jthread(touchPages, bytes) : std::jthread();
   while (!bytes.empty()) {
@@ -249,7 +217,7 @@ void ByteReader::readFromEach(std::size_t count, std::size_t stride, std::size_t
 void ByteReader::finish() {
   // A little slack after the data is common; gigabytes of it are not worth inflating.
   std::array<std::byte, 4096> ignored{};
-  for (int reads = 0; inflater_ && reads < 4096 && inflateSome(ignored) > 0; ++reads) {
+  for (int reads = 0; inflater_ && reads < 4096 && inflater_->readSome(ignored) > 0; ++reads) {
   }
 }
 

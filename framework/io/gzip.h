@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's name
-
 namespace voxloom {
+
+class Inflater;
 
 /// Reads a file from its start, through gzip if it begins like a gzip file.
 class ByteReader {
@@ -39,13 +39,11 @@ class ByteReader {
  private:
   std::size_t readSome(std::span<std::byte> bytes);
   std::size_t readOnAllCores(std::span<std::byte> bytes);
-  std::size_t inflateSome(std::span<std::byte> bytes);
 
   std::filesystem::path path_;
   std::ifstream file_;
   std::uintmax_t fileBytes_;
-  std::vector<char> compressed_;
-  std::unique_ptr<inflate_state> inflater_;
+  std::unique_ptr<Inflater> inflater_;
 };
 
 /// Bytes to write, which lie in memory or are made as they are needed.

@@ -97,24 +97,6 @@ Image readImage(const fs::path& name, const PackingPtr& packing, const ImageInfo
   return readPacked(defaultRegistry(), imageNamed(name), choose, warn);
 }
 
-/// Frees each part once it is copied.
-Image joined(std::span<std::optional<Image>> parts) {
-  const ImageInfo each = parts.front().value().info();
-  Image all(each.map(PixelType::Float32, each.volumes() * std::ssize(parts)));
-  float* next = all.writeOnHost<float>().data();
-  CpuExecutor cpu;
-  for (std::optional<Image>& part : parts) {
-    const Image floats = converted(cpu, part.value(), PixelType::Float32);
-    if (floats.info().values() != each.voxels() * each.volumes()) {
-      throw Error("the files of the folder's fibres differ in their number of volumes");
-    }
-    cpu.copyBytes(next, floats.readOnHost().data, floats.info().bytes());
-    next += floats.info().values();
-    part.reset();
-  }
-  return all;
-}
-
 }  // namespace
 
 PortNames portsToSave(const Parameters& parameters) {
@@ -177,18 +159,26 @@ Summary Bedpostx::summary() const { return {{"size", mask.info().sizeText()}, {"
 
 Ports Bedpostx::read(const PortNames& ports) const {
   const PackingPtr packing = std::make_shared<Packing>(mask, mask.info());
-  const std::vector<std::string> order(ports.begin(), ports.end());
-  std::vector<std::optional<Image>> parts(order.size() * fibres);
-  // Each file inflates on one core. They all have the mask's geometry, which has been warned of.
-  CpuExecutor().parallelFor(std::ssize(parts), 1, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      parts[i] =
-          readImage(folder / nameOf(order[i / fibres], i % fibres), packing, &mask.info(), [](const std::string&) {});
-    }
-  });
+  CpuExecutor cpu;
+  const auto part = [&](const std::string& port, int fibre) {
+    // They all have the mask's geometry, which has been warned of.
+    const Warn silent = [](const std::string&) {};
+    return converted(cpu, readImage(folder / nameOf(port, fibre), packing, &mask.info(), silent), PixelType::Float32);
+  };
   Ports images;
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    images[order[i]] = share(joined(std::span(parts).subspan(i * fibres, fibres)));
+  for (const std::string& port : ports) {
+    Image each = part(port, 0);
+    Image all(each.info().map(PixelType::Float32, each.info().volumes() * fibres));
+    for (int fibre = 0; fibre < fibres; ++fibre) {
+      each = fibre == 0 ? each : part(port, fibre);
+      if (each.info().values() * fibres != all.info().values()) {
+        throw Error(std::format("{} has another number of volumes than that of fibre 1",
+                                (folder / nameOf(port, fibre)).string()));
+      }
+      cpu.copyBytes(all.writeOnHost<float>().data() + fibre * each.info().values(), each.readOnHost().data,
+                    each.info().bytes());
+    }
+    images[port] = share(all);
   }
   return images;
 }
