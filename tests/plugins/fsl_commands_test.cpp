@@ -217,8 +217,10 @@ TEST_P(FslCommands, ARerunLeavesNothingOfTheOldResultsButKeepsTheUsersFiles) {
 
 TEST_P(FslCommands, AnInterruptedRunGoesOnAndGivesTheSameBytes) {
   // On either device, enough work for a few batches.
-  makeSubject(GetParam() == "cpu" ? "18,16,6" : "128,128,70");
-  const std::string command = "voxloom bedpostx s -s 250 --threads 1";
+  const std::string size = GetParam() == "cpu" ? "14,14,6" : "64,64,40";
+  makeSubject(size);
+  const std::string command =
+      std::format("voxloom bedpostx s -s 250 --threads 1 -b {}", GetParam() == "cpu" ? 5000 : 33000);
   succeed(command);
   const std::map<std::string, std::string> whole = filesIn(folder / "s.bedpostX");
   fs::remove_all(folder / "s.bedpostX");
@@ -245,8 +247,7 @@ TEST_P(FslCommands, AnInterruptedRunGoesOnAndGivesTheSameBytes) {
   restore();
   EXPECT_THAT(succeed(std::format("voxloom bedpostx s{}", quick)), HasSubstr("starting afresh"));
   restore();
-  succeed(std::format("voxloom diffusion.phantom --dwi s/data.nii.gz --force --seed 2 --size {}",
-                      GetParam() == "cpu" ? "18,16,6" : "128,128,70"));
+  succeed(std::format("voxloom diffusion.phantom --dwi s/data.nii.gz --force --seed 2 --size {}", size));
   EXPECT_THAT(shell(folder.path(), std::format("timeout 3 {} --device {}", command, GetParam())).error,
               HasSubstr("starting afresh"));
 }
