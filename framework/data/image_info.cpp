@@ -56,7 +56,8 @@ Vector3<double> Geometry::worldOf(const Vector3<Index>& index) const {
 
 Matrix3<double> Geometry::fibresToWorld() const {
   Matrix3<double> matrix = direction;
-  if (determinant(matrix) > 0) {
+  // FSL takes a grid without orientation for left-handed.
+  if (located && determinant(matrix) > 0) {
     for (Vector3<double>& row : matrix) {
       row[0] = -row[0];
     }

@@ -89,9 +89,12 @@ Image reorderedLike(Executor& executor, const Image& image, const ImageInfo& ref
 
 void requireSameVoxels(const ImageInfo& image, std::string_view name, const ImageInfo& reference,
                        std::string_view referenceName) {
-  if (const auto mismatch = gridMismatch(AxisOrder::between(image, reference).appliedTo(image), reference)) {
-    throw Error(
-        std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid", name, referenceName, *mismatch));
+  const ImageInfo reordered = AxisOrder::between(image, reference).appliedTo(image);
+  if (const std::optional<std::string> mismatch = gridMismatch(reordered, reference)) {
+    const bool isOfItsSize = image.region().size == reference.region().size;
+    throw Error(std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid{}", name, referenceName,
+                            *mismatch,
+                            isOfItsSize ? " or, if only its header is wrong, give it that grid's geometry" : ""));
   }
 }
 

@@ -135,6 +135,27 @@ DataPtr read(const Registry& registry, const fs::path& path, std::string_view ty
   return data;
 }
 
+std::string stemOf(const Registry& registry, const fs::path& image) {
+  const std::string name = image.string();
+  return name.substr(0, name.size() - matchFormat(registry, image, Image::typeName, false).endingLength);
+}
+
+/// Such as the gradients of a NRRD scan.
+void warnOfDataInHeader(const Registry& registry, const Data& data, const Warn& warn) {
+  const fs::path source = data.type() == Image::typeName ? static_cast<const Image&>(data).info().source : fs::path();
+  std::vector<std::string> types;
+  for (const FileFormat& format : registry.formats()) {
+    if (format.placesBeside && fs::is_regular_file(source) &&
+        std::ranges::count(format.placesBeside(source, stemOf(registry, source)), source) > 0) {
+      types.push_back(format.type);
+    }
+  }
+  if (!types.empty()) {
+    warn(std::format("the {} in the header of {} are not saved with it", join(types, " and "),
+                     source.filename().string()));
+  }
+}
+
 void writeAs(const FileFormat& format, const Data& data, const fs::path& path, const Warn& warn) {
   if (data.type() == Image::typeName && !format.writesPacked) {
     format.write(unpacked(static_cast<const Image&>(data)), path, warn);
@@ -223,6 +244,7 @@ void writeData(const Registry& registry, const Data& data, const fs::path& path,
     const auto* sequence = data.type() == Sequence::typeName ? static_cast<const Sequence*>(&data) : nullptr;
     const std::vector<fs::path> each =
         sequence == nullptr ? std::vector<fs::path>() : filesOfItems(path, sequence->layout());
+    warnOfDataInHeader(registry, data, naming(path, warn));
     std::set<std::string> said;
     const Warn warnOnce = [&](const std::string& message) {
       if (said.insert(message).second) {
@@ -261,8 +283,7 @@ std::optional<fs::path> findBeside(const Registry& registry, const InputPort& po
   const fs::path source = inputs.contains(port.beside) ? inputs.info(port.beside).source : fs::path();
   std::vector<std::string> tried;
   if (!source.empty()) {
-    std::string stem = source.string();
-    stem.resize(stem.size() - matchFormat(registry, source, Image::typeName, false).endingLength);
+    const std::string stem = stemOf(registry, source);
     std::vector<fs::path> places;
     for (const FileFormat& format : registry.formats()) {
       if (format.type == port.type && format.placesBeside) {

@@ -12,7 +12,6 @@
 namespace voxloom {
 namespace {
 
-constexpr std::size_t stretchBytes = 4 << 20;
 constexpr std::size_t mostGuessedBytes = 32 << 20;
 constexpr std::size_t longestBlock = 1 << 19;
 constexpr int mostThreads = 12;
@@ -68,8 +67,7 @@ Inflater::Inflater(const std::filesystem::path& path)
     : path_(path),
       fileBytes_(std::filesystem::file_size(path)),
       stream_(std::make_unique<DeflateStream>(path)),
-      threads_(fileBytes_ > 2 * stretchBytes ? std::min(CpuExecutor().threads(), mostThreads) : 1),
-      stretchStart_(stretchBytes) {
+      threads_(fileBytes_ > 2 * stretchBytes ? std::min(CpuExecutor().threads(), mostThreads) : 1) {
   if (!stream_->startAtMember(0)) {
     stream_->fed() == fileBytes_ ? refuseAsShort() : refuseAsDamaged();
   }
@@ -156,7 +154,7 @@ std::size_t Inflater::takeOver(std::span<std::byte> bytes) {
 }
 
 bool Inflater::endMember() {
-  const std::uint64_t end = divideUp<std::uint64_t>(stream_->bit(), 8);
+  const auto end = divideUp<std::uint64_t>(stream_->bit(), 8);
   const std::array trailer{std::exchange(checksum_, 0), std::exchange(length_, 0)};
   const std::span<const std::byte> next = stream_->peek(end, sizeof(trailer) + 1);
   if (next.size() < sizeof(trailer)) {

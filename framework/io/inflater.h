@@ -23,6 +23,8 @@ class Inflater {
   [[nodiscard]] std::size_t bytesTakenOver() const { return bytesTakenOver_; }
 
  private:
+  static constexpr std::size_t stretchBytes = 4 << 20;
+
   struct Guess {
     std::uint64_t bit = 0;
     /// Null if it found no block.
@@ -58,7 +60,7 @@ class Inflater {
 
   std::size_t threads_;
   Phase phase_ = Phase::Approaching;
-  std::uint64_t stretchStart_;
+  std::uint64_t stretchStart_ = stretchBytes;
   /// For that stretch and those after it.
   std::deque<std::future<Guess>> guesses_;
   Guess guess_;

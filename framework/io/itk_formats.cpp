@@ -206,7 +206,7 @@ auto withPlainErrors(const Action& action) {
   } catch (const itk::ExceptionObject& error) {
     std::string_view text = error.GetDescription();
     if (const std::size_t address = text.find("): ");
-        text.starts_with("ITK ERROR") && address != std::string_view::npos) {
+        (text.starts_with("ITK ERROR") || text.starts_with("itk::ERROR")) && address != std::string_view::npos) {
       text.remove_prefix(address + 3);
     }
     if (text.starts_with("File cannot be read")) {

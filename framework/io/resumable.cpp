@@ -153,10 +153,9 @@ Ports executeResumably(const FilterSpec& filter, const Ports& inputs, const Para
     checkpoints.onEarlierRun(first);
   }
 
-  // Each batch ends with cores that wait for its slowest voxel, so it must hold many for each.
-  const double secondsPerBatch = context.executor.device().isCuda() ? 1 : 3;
+  // A second of work holds many voxels for each core, so little is lost in waiting for the last.
   const double seconds = expectedSeconds(filter, inputs, parameters) / context.executor.coreEquivalents();
-  const Index perBatch = divideUp(total, std::clamp<Index>(static_cast<Index>(seconds / secondsPerBatch), 1, 4096));
+  const Index perBatch = divideUp(total, std::clamp<Index>(static_cast<Index>(seconds), 1, 4096));
   const auto share = [&](Index voxels) { return static_cast<double>(voxels) / static_cast<double>(total); };
   std::future<void> saving = std::async(std::launch::deferred, [] {});
   for (; first < total; first += perBatch) {

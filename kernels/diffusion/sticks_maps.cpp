@@ -54,7 +54,8 @@ struct Fan {
 
   /// In the frame (along theta, along phi, along the fibre).
   template <class Team>
-  VOXLOOM_KERNEL Matrix3<double> hessian(const Team& team, Index item, const Model& model, int fibre) const {
+  [[nodiscard]] VOXLOOM_KERNEL Matrix3<double> hessian(const Team& team, Index item, const Model& model,
+                                                       int fibre) const {
     using V = Team::Lanes;
     const ProtocolView<double> protocol = protocols.of(item);
     const T* signal = job.batch.signals + item * protocol.padded;

@@ -23,7 +23,7 @@ VOXLOOM_KERNEL lanes::SineCosine<float> sineAndCosine(float radians) {
   const auto half = static_cast<float>(lanes::wrapAngle(double{radians}) / 2);
   const float square = half * half;
   const float sine =
-      half * lanes::polynomial(square, 1.F, -1.F / 6, 1.F / 120, -1.F / 5040, 1.F / 362880, -1.F / 39916800);
+      half * lanes::polynomial(square, 1.F, -1.F / 6, 1.F / 120, -1.F / 5040, 1.F / 362880, -1 / 39916800.F);
   const float cosine = lanes::polynomial(square, 1.F, -0.5F, 1.F / 24, -1.F / 720, 1.F / 40320, -1.F / 3628800);
   return {.sine = 2 * sine * cosine, .cosine = 1 - 2 * sine * sine};
 }

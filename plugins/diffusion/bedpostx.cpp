@@ -10,6 +10,7 @@
 #include "plugins/diffusion/filters.h"
 #include "plugins/diffusion/fsl_flags.h"
 #include "plugins/diffusion/fsl_images.h"
+#include "plugins/diffusion/gradients.h"
 #include "plugins/diffusion/inner_observer.h"
 #include "plugins/diffusion/measurements.h"
 #include "plugins/diffusion/subject.h"
@@ -143,10 +144,20 @@ Checkpoints checkpointsIn(const WorkFolder& work, const Ports& inputs, const Com
           }};
 }
 
-void writeRecords(const fs::path& folder, const SubjectFiles& files, const CommandCall& call, const std::string& log) {
-  for (const auto& [from, name] : {std::pair{files.bvals, "bvals"}, {files.bvecs, "bvecs"}}) {
-    fs::copy_file(from, folder / name);
+/// As they are, unless they were not in FSL's form.
+void copyGradients(const fs::path& folder, const SubjectFiles& files, const Ports& inputs, const CommandCall& call) {
+  if (inputs.get<BVectors>("bvecs").frame == BVectors::Frame::Fsl) {
+    fs::copy_file(files.bvals, folder / "bvals");
+    fs::copy_file(files.bvecs, folder / "bvecs");
+    return;
   }
+  BVectors vectors({});
+  std::ranges::transform(allMeasurements(inputs), std::back_inserter(vectors.vectors), &Measurement::direction);
+  writeTogether(call.registry, {{folder / "bvals", inputs.at("bvals")}, {folder / "bvecs", share(vectors)}}, false,
+                call.observer);
+}
+
+void writeRecords(const fs::path& folder, const CommandCall& call, const std::string& log) {
   const auto quoted = [](const std::string& word) {
     return word.find(' ') == std::string::npos ? word : "'" + word + "'";
   };
@@ -171,16 +182,17 @@ void run(const CommandCall& call) {
   const fs::path folder = subjectFolder(given);
   const fs::path output = fs::weakly_canonical(folder.string() + ".bedpostX");
   const SubjectFiles files = filesIn(folder, given);
-  WorkFolder::check(output, call.force);
+  const std::optional<fs::path> nodif = findImage(folder / "nodif");
+  WorkFolder work(output, call.force, nodif.has_value());
   noteIgnored(given, call.observer);
 
   Subject subject(call, files, true);
   std::map<std::string, Image> images{{"nodif_brain_mask", subject.mask()}};
-  if (const std::optional<fs::path> nodif = findImage(folder / "nodif")) {
+  if (nodif) {
     CpuExecutor cpu;
     images.emplace("nodif_brain", converted(cpu, subject.read(*nodif), PixelType::Float32));
   }
-  WorkFolder work(output);
+  work.open();
   std::string log = std::format(
       "voxloom {}\nseed: {}\n{}", sdkVersion, call.seed,
       join(parameters, "", [](const auto& each) { return std::format("{}: {}\n", each.first, toText(each.second)); }));
@@ -203,8 +215,9 @@ void run(const CommandCall& call) {
     named[work.results() / (name + ending)] = share(image);
   }
   writeTogether(call.registry, named, false, call.observer);
-  writeRecords(work.results(), files, call, log);
-  work.swapIn(call.force);
+  copyGradients(work.results(), files, subject.inputs(), call);
+  writeRecords(work.results(), call, log);
+  work.swapIn();
   call.observer.onStageDone();
 }
 

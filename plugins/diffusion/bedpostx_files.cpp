@@ -137,7 +137,7 @@ std::map<std::string, Image> bedpostxImages(const Ports& maps) {
 bool isOfBedpostx(const fs::path& name) {
   static const std::regex pattern(
       R"(((merged|mean)_(th|ph|f)\d+samples|mean_(fsum|d|d_std|S0|R|tau)samples|dyads\d+(_dispersion|_thr0\.05(_modf\d+)?)?)"
-      R"(|nodif_brain(_mask)?|predicted|residuals)\.(nii|hdr|img)(\.gz)?)"
+      R"(|nodif_brain_mask|predicted|residuals)\.(nii|hdr|img)(\.gz)?)"
       R"(|bvals|bvecs|commands\.txt|monitor|cancel|logs|diff_slices|diff_parts|xfms/eye\.mat)");
   return std::regex_match(name.generic_string(), pattern);
 }

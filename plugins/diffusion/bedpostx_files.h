@@ -13,6 +13,7 @@ PortNames portsToSave(const Parameters& parameters);
 std::map<std::string, Image> bedpostxImages(const Ports& maps);
 
 /// Whether bedpostx, FSL's or ours, writes a file or folder of this name, relative to its output folder.
+/// Users make nodif_brain themselves too, so it is left out.
 bool isOfBedpostx(const std::filesystem::path& name);
 
 /// A finished folder, whose images are read when they are asked for, and only within its mask.

@@ -77,10 +77,13 @@ void run(const CommandCall& call) {
   const GivenFlags given = parseFlags(flags(), call.arguments);
   const SubjectFiles inputs = filesOf(given);
   const std::string base = given.has("-o") ? given.values.at("-o") : "dti";
-  const auto pathOf = [&](const Output& output) { return std::format("{}_{}{}", base, output.suffix, outputEnding()); };
+  const std::string ending = outputEnding();
+  const auto stemOf = [&](const Output& output) { return base + "_" + output.suffix; };
   PortNames wanted;
   for (const Output& output : outputsFor(given)) {
-    checkWritable(call.registry, pathOf(output), Image::typeName, call.force);
+    for (const std::filesystem::path& file : filesOfImage(stemOf(output))) {
+      checkWritable(call.registry, file, Image::typeName, call.force);
+    }
     wanted.insert(output.port);
   }
 
@@ -91,13 +94,22 @@ void run(const CommandCall& call) {
     return execute(filter, subject.inputs(), parameters, wanted, context);
   });
 
-  call.observer.onStageStart(std::format("wrote {}_*{}", base, outputEnding()));
+  call.observer.onStageStart(std::format("wrote {}_*{}", base, ending));
   std::map<std::filesystem::path, DataPtr> files;
   for (const Output& output : outputsFor(given)) {
-    files[pathOf(output)] =
+    files[stemOf(output) + ending] =
         output.volume ? share(volumesOf(maps.image(output.port), *output.volume, 1)) : maps.at(output.port);
   }
   writeTogether(call.registry, files, call.force, call.observer);
+  // FSL's programs refuse an image that is there in two formats.
+  const std::string pixelsEnding = ending.starts_with(".hdr") ? ".img" + ending.substr(4) : ending;
+  for (const Output& output : outputsFor(given)) {
+    for (const std::filesystem::path& file : filesOfImage(stemOf(output))) {
+      if (call.force && !files.contains(file) && file != stemOf(output) + pixelsEnding) {
+        std::filesystem::remove(file);
+      }
+    }
+  }
   call.observer.onStageDone();
 }
 

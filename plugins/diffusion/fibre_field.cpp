@@ -50,7 +50,7 @@ Tracking FibreField::tracking(const Rules& rules, std::vector<Index> seeds, std:
   seedsThere_ = executor_.upload(seeds);
   Matrix3<float> toStep{};
   for (int axis = 0; axis < 3; ++axis) {
-    const bool isNegated = axis == 0 && determinant(grid_.geometry.direction) > 0;
+    const bool isNegated = axis == 0 && grid_.geometry.fibresToWorld() != grid_.geometry.direction;
     toStep[axis][axis] = static_cast<float>((isNegated ? -rules.step : rules.step) / grid_.geometry.spacing[axis]);
   }
   return {.size = {static_cast<int>(grid_.size[0]), static_cast<int>(grid_.size[1]), static_cast<int>(grid_.size[2])},

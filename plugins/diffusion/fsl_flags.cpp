@@ -17,7 +17,9 @@ const Flag& flagNamed(const std::vector<Flag>& flags, const std::string& name) {
     }
     known.insert(known.end(), flag.names.begin(), flag.names.end());
   }
-  throw UsageError(std::format("the flag '{}' is not supported. {}", name, suggest(name, known)));
+  // Any two letters are alike.
+  throw UsageError(std::format("the flag '{}' is not supported. {}", name,
+                               name.size() > 2 ? suggest(name, known) : "--help lists those that are"));
 }
 
 }  // namespace

@@ -32,6 +32,14 @@ std::string outputEnding() {
   return endings().at(type);
 }
 
+std::vector<fs::path> filesOfImage(const std::string& stem) {
+  std::vector<fs::path> files;
+  for (const char* ending : {".nii", ".hdr", ".img"}) {
+    files.insert(files.end(), {stem + ending, stem + ending + ".gz"});
+  }
+  return files;
+}
+
 std::optional<fs::path> findImage(const fs::path& name) {
   if (fs::is_regular_file(name) && name.has_extension()) {
     return name;

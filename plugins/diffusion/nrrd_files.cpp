@@ -6,6 +6,7 @@
 #include <Eigen/Eigenvalues>
 #include <cmath>
 #include <cstdlib>
+#include <fstream>
 
 #include "framework/data/text.h"
 #include "plugins/diffusion/exports.h"
@@ -98,6 +99,12 @@ std::optional<Measurement> entryOf(const Header& header, std::size_t volume) {
 }
 
 std::vector<Measurement> measurementsIn(const fs::path& path) {
+  // The library passes over such a line in silence, and it may be the measurement frame.
+  if (std::ifstream file(path, std::ios::binary);
+      lowerCase(path.extension().string()) == ".nhdr" && file.seekg(-1, std::ios::end).get() != '\n') {
+    throw Error(
+        std::format("the last line of {} lacks the line break that NRRD needs; add one", path.filename().string()));
+  }
   const Header header(path);
   if (!header.has("DWMRI_b-value")) {
     throw Error("its header has no DWMRI_b-value, so it holds no gradients");

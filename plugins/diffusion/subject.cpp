@@ -8,11 +8,13 @@
 namespace voxloom::diffusion {
 namespace {
 
-void requireOneVolumeOn(const ImageInfo& grid, const Image* image, const std::string& name) {
-  if (image == nullptr || image->info().values() != image->info().voxels()) {
-    throw Error(std::format("'{}' must be one image with one value in each voxel", name));
+Image imageOn(const ImageInfo& grid, const DataPtr& data, const std::string& name) {
+  const auto* image = dataAs<Image>(data);
+  if (image == nullptr) {
+    throw Error(std::format("'{}' must be one image", name));
   }
   requireSameVoxels(image->info(), name, grid, "dwi");
+  return *image;
 }
 
 }  // namespace
@@ -53,24 +55,28 @@ PackingPtr Subject::packingFor(const ImageInfo& dwi) const {
   Ports headers = inputs_;
   headers["dwi"] = share(Image(dwi));
   requireSolvable(allMeasurements(headers));
-  requireOneVolumeOn(dwi, dataAs<Image>(mask_), "mask");
+  const Image mask = imageOn(dwi, mask_, "mask");
+  if (mask.info().values() != dwi.voxels()) {
+    throw Error("'mask' has more than one value in each voxel");
+  }
   CpuExecutor cpu;
-  const PackingPtr packing = std::make_shared<Packing>(reorderedLike(cpu, *dataAs<Image>(mask_), dwi), dwi);
+  const PackingPtr packing = std::make_shared<Packing>(reorderedLike(cpu, mask, dwi), dwi);
   if (packing->voxels().empty()) {
     throw Error("'mask' has no voxel above 0");
   }
   return packing;
 }
 
-Image Subject::onGrid(const Image* image, const std::string& name) const {
+Image Subject::onGrid(const DataPtr& data, const std::string& name) const {
   const ImageInfo& dwi = inputs_.info("dwi");
-  requireOneVolumeOn(unpacked(dwi), image, name);
   CpuExecutor cpu;
-  return packed(reorderedLike(cpu, *image, unpacked(dwi)), packingOf(dwi)).describedAs(dwi.map(image->info().type));
+  const Image image = componentsAsVolumes(cpu, imageOn(unpacked(dwi), data, name));
+  return packed(reorderedLike(cpu, image, unpacked(dwi)), packingOf(dwi))
+      .describedAs(dwi.map(image.info().type, image.info().volumes()));
 }
 
 Image Subject::read(const std::filesystem::path& path) const {
-  return onGrid(dataAs<Image>(readData(call_.registry, path, Image::typeName, warnings())), path.string());
+  return onGrid(readData(call_.registry, path, Image::typeName, warnings()), path.string());
 }
 
 Ports Subject::compute(const FilterSpec& filter, const Parameters& parameters,

@@ -28,7 +28,7 @@ class Subject {
 
   /// For the fitting filters, packed.
   [[nodiscard]] const Ports& inputs() const { return inputs_; }
-  [[nodiscard]] Image mask() const { return onGrid(dataAs<Image>(mask_), "mask"); }
+  [[nodiscard]] Image mask() const { return onGrid(mask_, "mask"); }
   /// Another image of the scan's voxels, packed like the inputs.
   [[nodiscard]] Image read(const std::filesystem::path& path) const;
 
@@ -38,7 +38,7 @@ class Subject {
 
  private:
   [[nodiscard]] Warn warnings() const;
-  [[nodiscard]] Image onGrid(const Image* image, const std::string& name) const;
+  [[nodiscard]] Image onGrid(const DataPtr& data, const std::string& name) const;
   [[nodiscard]] PackingPtr packingFor(const ImageInfo& dwi) const;
 
   const CommandCall& call_;

@@ -184,7 +184,7 @@ void trackThrough(FibreField& field, Call& call, FibreField::Rules rules, Index 
   std::vector<Index> seeds = markMasks(field, call, rules.waypoints);
   const Tracking tracking = field.tracking(rules, std::move(seeds), call.context().seed);
   const Index total = tracking.seedCount * rules.linesPerSeed;
-  if (total > std::numeric_limits<std::uint32_t>::max()) {
+  if (std::cmp_greater(total, std::numeric_limits<std::uint32_t>::max())) {
     throw UsageError(std::format("{} lines from each of {} seeds are more than the 2^32 that can be counted",
                                  rules.linesPerSeed, tracking.seedCount));
   }

@@ -21,7 +21,9 @@ void checkDeviations(const ImageInfo& deviations, const ImageInfo& dwi) {
   if (const Index values = deviations.volumes() * deviations.components; values != 9) {
     throw Error(std::format("'grad-dev' has {} value(s) in each voxel, but needs 9", values));
   }
-  // Its values lie along its own axes, so another order of them is not the same data.
+  if (AxisOrder::between(deviations, dwi) != AxisOrder()) {
+    throw Error("'grad-dev' has its axes in another order than 'dwi', and its values lie along them. Store both alike");
+  }
   if (const std::optional<std::string> mismatch = gridMismatch(deviations, dwi)) {
     throw Error(std::format("'grad-dev' is not on the grid of 'dwi': {}", *mismatch));
   }

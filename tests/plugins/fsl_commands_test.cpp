@@ -202,7 +202,7 @@ TEST_P(FslCommands, ARerunLeavesNothingOfTheOldResultsButKeepsTheUsersFiles) {
   folder.write("s.bedpostX/dyads1_in_mni.nii.gz", "mine too");
   folder.write("s.bedpostX/logs/log0001", "old");
   const std::map<std::string, std::string> before = filesIn(folder / "s.bedpostX");
-  expectRefusal("voxloom bedpostx s -n 2", 1, "has results already; --force replaces them");
+  expectRefusal("voxloom bedpostx s -n 2", 1, "has results already, such as xfms/eye.mat; --force");
   expectRefusal("voxloom bedpostx s -n 2 -g --force", 1, "grad_dev");
   EXPECT_EQ(filesIn(folder / "s.bedpostX"), before);
 
@@ -213,6 +213,27 @@ TEST_P(FslCommands, ARerunLeavesNothingOfTheOldResultsButKeepsTheUsersFiles) {
   EXPECT_THAT(after, Not(Contains(testing::Key(testing::AnyOf(HasSubstr("3"), HasSubstr("log0001"))))));
   EXPECT_EQ(loadImage(folder / "s.bedpostX/dyads2.img.gz").info().volumes(), 3);
   EXPECT_THAT(folder.names(), testing::UnorderedElementsAre("s", "s.bedpostX"));
+}
+
+TEST_P(FslCommands, AFolderThatTheUserMadeKeepsItsFilesAndPermissions) {
+  makeSubject();
+  fs::create_symlink("purged", folder / "s.bedpostX");
+  expectRefusal("voxloom bedpostx s", 1, "a link to nothing");
+  fs::remove(folder / "s.bedpostX");
+  fs::create_directories(folder / "s.bedpostX/xfms");
+  fs::create_directories(folder / "s.bedpostX/logs");
+  folder.write("s.bedpostX/nodif_brain.nii.gz", "mine");
+  folder.write("s.bedpostX/logs/flirt.log", "mine");
+  expectRefusal("voxloom bedpostx s", 1, "such as logs");
+  fs::remove(folder / "s.bedpostX/logs/flirt.log");
+  const fs::perms lab = fs::perms::owner_all | fs::perms::group_all | fs::perms::set_gid;
+  for (const char* name : {"s.bedpostX", "s.bedpostX/xfms"}) {
+    fs::permissions(folder / name, lab);
+  }
+  succeed(std::format("voxloom bedpostx s{}", quick));
+  EXPECT_EQ(contentsOf(folder / "s.bedpostX/nodif_brain.nii.gz"), "mine");
+  EXPECT_EQ(fs::status(folder / "s.bedpostX").permissions(), lab);
+  EXPECT_EQ(fs::status(folder / "s.bedpostX/xfms").permissions(), lab);
 }
 
 TEST_P(FslCommands, AnInterruptedRunGoesOnAndGivesTheSameBytes) {
@@ -313,7 +334,9 @@ TEST_P(FslCommands, DtifitMatchesFslAndTheReference) {
   }
   EXPECT_NEAR(mean(values("d_L1")) + mean(values("d_L2")) + mean(values("d_L3")), 3 * mean(values("d_MD")), 1e-9);
   EXPECT_GT(mean(values("d_L1")), mean(values("d_L2")));
-  expectRefusal(command, 1, "exists already");
+  expectRefusal("FSLOUTPUTTYPE=NIFTI_PAIR " + command, 1, "exists already");
+  succeed("FSLOUTPUTTYPE=NIFTI_PAIR " + command + " --force");
+  EXPECT_THAT(folder.names(), testing::AllOf(Contains("d_FA.hdr"), Contains("d_FA.img"), Not(Contains("d_FA.nii.gz"))));
 }
 
 TEST_P(FslCommands, DtifitFindsKurtosisConfoundsAndBentGradients) {

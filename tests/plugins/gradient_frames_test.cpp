@@ -61,6 +61,12 @@ TEST_P(GradientFrames, ANrrdScanBringsItsOwnGradients) {
   folder.write("bvals", "0 1000");
   EXPECT_LT(angleBetween(worldV1("--dwi single_tensor.nhdr --fa fa.nii").at(30), {0, 1, 0}), 0.01);
   EXPECT_NEAR(valuesOf(loadImage(folder / "fa.nii")).at(30), 0.79902, 1e-5);
+  EXPECT_THAT(shell(folder.path(), "voxloom convert single_tensor.nhdr plain.nrrd").error,
+              HasSubstr("the bvals and bvecs in the header"));
+  const std::string header = contentsOf(folder / "single_tensor.nhdr");
+  folder.write("cut.nhdr", header.substr(0, header.find_last_not_of('\n') + 1));
+  EXPECT_THAT(shell(folder.path(), "voxloom diffusion.tensor --dwi cut.nhdr --fa cut.nii").error,
+              HasSubstr("lacks the line break"));
 }
 
 TEST_P(GradientFrames, TheMeasurementFramesVectorsAreColumnsInTheHeadersSpace) {
@@ -99,6 +105,28 @@ TEST_P(GradientFrames, EveryFormGivesMrtrixsWorldDirections) {
   }
   EXPECT_EQ(dataAs<BValues>(load(folder / "back.bval"))->values, dataAs<BValues>(load(scan / "bvals"))->values);
   EXPECT_TRUE(sameBytes(loadImage(folder / "back.nii"), loadImage(scan / "data.nii.gz")));
+}
+
+TEST_P(GradientFrames, ReversingAScanAlongXKeepsItsBvecsAndItsWorldDirections) {
+  REQUIRE_DATA();
+  const Ports inputs = loadScan("single65");
+  ImageInfo reversed = inputs.info("dwi");
+  reversed.geometry.origin = reversed.geometry.worldOf({reversed.size[0] - 1, 0, 0});
+  std::ranges::for_each(reversed.geometry.direction, [](Vector3<double>& row) { row[0] = -row[0]; });
+  const auto reverseRows = [&](auto& values) {
+    for (auto row = values.begin(); row != values.end(); row += reversed.size[0]) {
+      std::reverse(row, row + reversed.size[0]);
+    }
+  };
+  std::vector<double> values = valuesOf(inputs.image("dwi"));
+  reverseRows(values);
+  save(imageOf(reversed, values), folder / "reversed.nii");
+  for (const char* port : {"dwi", "mask", "bvals", "bvecs"}) {
+    save(*inputs.at(port), folder / (port + std::string(*port == 'b' ? "" : ".nii")));
+  }
+  std::vector<Direction> directions = worldV1("--dwi reversed.nii --mask mask.nii");
+  reverseRows(directions);
+  EXPECT_EQ(directions, worldV1("--dwi dwi.nii --mask mask.nii"));
 }
 
 TEST_P(GradientFrames, AB0WithAVectorStaysAB0AndATableScalesByLength) {
@@ -171,7 +199,13 @@ TEST_P(GradientFrames, TheCheckPassesRealScansAndUndoesFlipsAndSwaps) {
       EXPECT_THAT(recorder.warnings, HasSubstr("flipped or swapped"));
     }
   }
+  Ports unoriented = loadScan("single65");
+  ImageInfo info = unoriented.info("dwi");
+  info.geometry = {.spacing = info.geometry.spacing};
+  unoriented["dwi"] = share(unoriented.image("dwi").describedAs(info));
   recorder.warnings.clear();
+  run("diffusion.check", unoriented, {}, {"scores"});
+  EXPECT_EQ(recorder.warnings, "") << "a scan without orientation counts as radiological";
   run("diffusion.check", loadScan("grid102", ""), {}, {"scores"});
   EXPECT_THAT(recorder.warnings, testing::AllOf(HasSubstr("about equally well"), testing::Not(HasSubstr("flipped"))));
 }

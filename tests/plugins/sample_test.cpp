@@ -179,6 +179,22 @@ TEST_P(Sample, TheSeedMattersAndOneSampleIsEnough) {
   EXPECT_ERROR(run("diffusion.sample", inputs, {{"jumps", 24}}, {"dyads"}), "would keep no sample");
 }
 
+TEST(SampleBatches, OneBatchPlusOneVoxelGivesEachTheResultItHasAlone) {
+  // With chains this long, a batch on one thread is two voxels.
+  CpuExecutor oneThread(1);
+  Recorder recorder;
+  Ports inputs = simulate(std::vector(3, Tissue{.fibres = {{0.5, {0, 0, 1}}}}), 30, 4);
+  const auto fractions = [&](const std::vector<double>& mask) {
+    inputs["mask"] = share(imageOf({.size = {3, 1, 1, 1}}, mask));
+    return valuesOf(execute(defaultRegistry().filter("diffusion.sample"), inputs, {{"burn-in", 700000}},
+                            {"mean-fractions"}, {.executor = oneThread, .observer = recorder})
+                        .image("mean-fractions"));
+  };
+  const std::vector<double> all = fractions({1, 1, 1});
+  EXPECT_THAT(std::vector(all.begin(), all.begin() + 3), testing::Each(testing::DoubleNear(0.5, 0.2)));
+  EXPECT_EQ(fractions({0, 0, 1}).at(2), all.at(2));
+}
+
 TEST_P(Sample, TheOneLaneYardstickDoesTheSameWork) {
   CpuExecutor oneLane(0, CpuExecutor::Lanes::One);
   const Tissue truth = tissueOf(3);
