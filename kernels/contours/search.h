@@ -74,8 +74,8 @@ class Search {
     if (now_.rounds == 0) {
       return 32;
     }
-    // Finer steps follow, which can make up for it. A long outline has had many rounds to find its way.
-    return now_.step > (now_.count > 200 ? 2 : 16) ? 4 : 12;
+    // Finer steps follow, which can make up for it.
+    return now_.step > 16 ? 4 : 12;
   }
 
   VOXLOOM_KERNEL void conclude(int countBefore, bool pruned) {
