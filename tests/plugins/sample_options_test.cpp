@@ -110,7 +110,7 @@ TEST_P(SampleOptions, F0IsFoundAndItsArdSwitchesItOff) {
 }
 
 TEST_P(SampleOptions, ArdAppliesToTheFibresNamed) {
-  const Ports ball = simulate(std::vector(41, Tissue{}), 30);
+  const Ports ball = simulate(std::vector(101, Tissue{}), 50);
   const auto fractions = [&](const char* ard) {
     sample(ball, {{"model", 1}, {"ard", ard}});
     return std::array{usual("mean-fractions", 0), usual("mean-fractions", 1)};
