@@ -6,7 +6,7 @@ install(FILES ${example_pipelines} DESTINATION share/voxloom/pipelines)
 
 install(DIRECTORY kernels/core DESTINATION include/voxloom/kernels FILES_MATCHING PATTERN *.h)
 install(DIRECTORY framework DESTINATION include/voxloom FILES_MATCHING PATTERN *.h
-  PATTERN cli EXCLUDE PATTERN nifti_geometry.h EXCLUDE)
+  PATTERN batch EXCLUDE PATTERN cli EXCLUDE PATTERN nifti_geometry.h EXCLUDE PATTERN tiff_* EXCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/framework/plugin/sdk_version.h DESTINATION include/voxloom/framework/plugin)
 install(FILES plugins/diffusion/gradients.h DESTINATION include/voxloom/plugins/diffusion)
 install(FILES plugins/lensing/model.h DESTINATION include/voxloom/plugins/lensing)

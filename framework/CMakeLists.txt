@@ -13,6 +13,8 @@ else()
 endif()
 configure_file(plugin/sdk_version.h.in plugin/sdk_version.h)
 
+file(GLOB io_sources CONFIGURE_DEPENDS io/*.cpp)
+
 # All that a plugin or a host program links.
 add_library(voxloom_sdk SHARED
   data/image.cpp data/image_info.cpp data/image_ops.cpp data/packed.cpp data/sequence.cpp data/sky.cpp
@@ -20,9 +22,7 @@ add_library(voxloom_sdk SHARED
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
   filter/parameter.cpp
   plugin/loader.cpp plugin/registry.cpp
-  io/csv.cpp io/cut_short.cpp io/deflate_stream.cpp io/files.cpp io/folders.cpp io/format_choice.cpp io/gzip.cpp
-  io/inflater.cpp io/io_plugin.cpp io/itk_formats.cpp io/nifti.cpp io/nifti_geometry.cpp io/pictures.cpp
-  io/resumable.cpp io/tiff.cpp
+  ${io_sources}
   graph/engine.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
@@ -32,7 +32,7 @@ target_compile_definitions(voxloom_sdk PRIVATE VOXLOOM_PLUGIN_FOLDER="${VOXLOOM_
 target_link_libraries(voxloom_sdk
   PUBLIC voxloom_core
   PRIVATE nlohmann_json::nlohmann_json TIFF::TIFF ZLIB::ZLIB ${ISAL_LIBRARY} ${CMAKE_DL_LIBS} voxloom_itk_headers
-          ITKniftiio ITKIOBMP ITKIOJPEG ITKIOMRC ITKIOMeta ITKIONRRD ITKIOPNG ITKIOTIFF ITKIOVTK)
+          ITKniftiio ITKIOBMP ITKIOJPEG ITKIOMRC ITKIOMeta ITKIONRRD ITKIOPNG ITKNrrdIO ITKIOVTK)
 
 add_library(voxloom_itk_headers INTERFACE)
 target_include_directories(voxloom_itk_headers SYSTEM INTERFACE ${ITK_INCLUDE_DIRS})
@@ -43,7 +43,8 @@ add_library(Voxloom::itk ALIAS voxloom_itk)
 set_target_properties(voxloom_itk PROPERTIES EXPORT_NAME itk)
 target_link_libraries(voxloom_itk PUBLIC voxloom_sdk $<BUILD_INTERFACE:voxloom_itk_headers>)
 
-add_executable(voxloom_cli cli/bench.cpp cli/console.cpp cli/describe.cpp cli/desktop.cpp cli/main.cpp cli/run.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS batch/*.cpp cli/*.cpp)
+add_executable(voxloom_cli ${cli_sources})
 set_target_properties(voxloom_cli PROPERTIES EXPORT_NAME cli OUTPUT_NAME voxloom)
 target_link_libraries(voxloom_cli PRIVATE voxloom_sdk CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
   ${CMAKE_DL_LIBS})

@@ -62,3 +62,7 @@ add_built_in_plugin(fits)
 add_plugin_part(fits cfitsio)
 link_found_libraries(fits_cfitsio fitsio.h cfitsio wcs)
 target_link_libraries(fits_cfitsio PRIVATE Eigen3::Eigen)
+
+add_built_in_plugin(dicom)
+add_plugin_part(dicom gdcm)
+target_link_libraries(dicom_gdcm PRIVATE voxloom_itk_headers ITKIOGDCM gdcmMSFF)

@@ -1,33 +1,47 @@
 #include "framework/cli/console.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
-#include <ctime>
+#include <cstdlib>
 #include <format>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
+#include <thread>
+
+#include "framework/io/staging.h"
 
 namespace voxloom::cli {
 namespace {
 
 using namespace std::chrono_literals;
 
-/// In seconds of the calendar; 0 until then.
-std::atomic<std::time_t>& interruptedAt() {
-  static constinit std::atomic<std::time_t> time = 0;
-  return time;
+std::atomic<bool>& isInterrupted() {
+  static constinit std::atomic<bool> interrupted = false;
+  return interrupted;
 }
 
-/// `timeout` and job schedulers send one signal twice, to the process and to its group, so a quick repeat is no second.
-void onSignal(int number) {
-  std::time_t first = 0;
-  if (const std::time_t now = std::time(nullptr);
-      !interruptedAt().compare_exchange_strong(first, now) && now > first + 1) {
-    std::ignore = std::signal(number, SIG_DFL);
-    std::ignore = std::raise(number);
+/// A signal handler may post one, and do little else.
+sem_t& interruption() {
+  static constinit sem_t semaphore{};
+  return semaphore;
+}
+
+void onSignal(int /*number*/) {
+  isInterrupted() = true;
+  sem_post(&interruption());
+}
+
+/// A library that reads or writes a large file hears no cancel.
+void endSoonAfterSignal() {
+  while (sem_wait(&interruption()) != 0) {
   }
+  std::this_thread::sleep_for(600ms);
+  Staging::abandonAll();
+  std::cerr << "voxloom: " << Cancelled().what() << '\n';
+  std::_Exit(1);
 }
 
 std::string labelOf(const Step& step) {
@@ -44,6 +58,11 @@ std::string labelOf(const Step& step) {
 }  // namespace
 
 void cancelOnSignals() {
+  sem_init(&interruption(), 0, 0);
+  std::thread(endSoonAfterSignal).detach();
+  std::ignore = std::atexit(Staging::abandonAll);  // some libraries exit on an error
+  // A write past the limit on file sizes then fails like one on a full disk.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
   struct sigaction action{};
   action.sa_handler = onSignal;
   action.sa_flags = SA_RESTART;
@@ -117,7 +136,7 @@ void Console::onWarning(const std::string& message) {
   printWarning(message);
 }
 
-bool Console::wantsCancel() const { return interruptedAt() != 0; }
+bool Console::wantsCancel() const { return isInterrupted(); }
 
 void Console::removeBar() {
   if (bar_) {

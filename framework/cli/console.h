@@ -11,7 +11,7 @@ class ProgressBar;
 
 namespace voxloom::cli {
 
-/// From here on SIGINT and SIGTERM cancel the run; another, two seconds later, ends the process at once.
+/// From here on SIGINT and SIGTERM cancel the run, and end the process within a second if it does not stop.
 void cancelOnSignals();
 
 void printWarning(const std::string& message);

@@ -4,10 +4,12 @@
 #include <optional>
 #include <ranges>
 
+#include "framework/cli/batch.h"
 #include "framework/cli/commands.h"
 #include "framework/cli/console.h"
 #include "framework/data/text.h"
 #include "framework/host.h"
+#include "framework/io/reading.h"
 #include "framework/plugin/sdk_version.h"
 #include "kernels/core/cpu_executor.h"
 
@@ -22,6 +24,9 @@ constexpr std::string_view usageForm = R"(Voxloom: image and volume processing o
   voxloom help FILTER                        a filter's inputs, outputs and parameters
   voxloom FILTER --PORT FILE --NAME VALUE    run one filter; only the outputs named are computed
   voxloom run PIPELINE.json [--set node.name=value]...
+  voxloom batch PIPELINE.json [ITEMS.csv]    run it for each row, whose columns are node.name
+      [--each node.name=GLOB]... [--sweep node.name=A,B,C]... [--set node.name=value]...
+      [--jobs N] [--state FOLDER] [--slurm [--sbatch=OPTION]... [--tasks N] [--wait]]
   voxloom gui [FILE...]                      the desktop application; FILE is data or a pipeline
   voxloom render FILE OUT.png [--size W,H] [--view axial|coronal|sagittal|slices|3d|all]
   voxloom info FILE [--json]                 size, type, geometry and range
@@ -38,6 +43,11 @@ Everywhere:
   --quiet                      show only warnings and errors
   --force                      replace existing files
   --version
+
+For the images that a filter or convert reads:
+  --channel N                  only this channel or volume of the first, counting from 0
+  --nodata VALUE               pixels of the first with this value become NaN
+  --spacing X[,Y[,Z]]          in place of the files' own
 )";
 
 class CommandLine {
@@ -52,6 +62,7 @@ class CommandLine {
     app_.add_flag("--quiet", options_.quiet);
     app_.add_flag("--force", options_.force);
     addCommands();
+    addBatch();
     for (const auto& [id, filter] : registry.filters()) {
       addFilter(filter);
     }
@@ -151,6 +162,7 @@ class CommandLine {
         command("convert", [this] { convert(registry_, first_, required(second_, "convert IN OUT"), options_); });
     conversion.add_option("IN", first_);
     conversion.add_option("OUT", second_);
+    addReadOptions(conversion);
 
     command("gui", [this] { showWindow(registry_, several_, options_); }).add_option("FILE", several_);
     CLI::App& figure = command(
@@ -166,9 +178,45 @@ class CommandLine {
     pipeline.add_option("--set", several_)->allow_extra_args(false);
   }
 
+  void addBatch() {
+    CLI::App& app = command("batch", [this] {
+      const auto count = [&](const std::string& name, int otherwise) {
+        const std::optional<std::string> text = given_.contains(name) ? std::optional(given_.at(name)) : std::nullopt;
+        return static_cast<int>(wholeNumber("--" + name, text, {.minimum = 1, .maximum = 1e6}).value_or(otherwise));
+      };
+      batch_.pipeline = required(first_, "batch PIPELINE.json ITEMS.csv");
+      batch_.jobs = count("jobs", 0);
+      slurm_.mostTasks = count("tasks", static_cast<int>(slurm_.mostTasks));
+      batch_.slurm = wantsSlurm_ ? std::optional(slurm_) : std::nullopt;
+      runBatch(registry_, batch_, options_);
+    });
+    app.add_option("PIPELINE", first_);
+    app.add_option("ITEMS", batch_.sources.table);
+    app.add_option("--each", batch_.sources.globs)->allow_extra_args(false);
+    app.add_option("--sweep", batch_.sources.sweeps)->allow_extra_args(false);
+    app.add_option("--set", batch_.sources.settings)->allow_extra_args(false);
+    app.add_option("--state", batch_.state);
+    app.add_option("--task", batch_.task);
+    addGiven(app, "jobs");
+    CLI::Option* slurm = app.add_flag("--slurm", wantsSlurm_);
+    app.add_option("--sbatch", slurm_.options)->allow_extra_args(false)->needs(slurm);
+    app.add_flag("--wait", slurm_.waits)->needs(slurm);
+    addGiven(app, "tasks")->needs(slurm);
+  }
+
   CLI::Option* addGiven(CLI::App& app, const std::string& name) {
     return app.add_option_function<std::string>("--" + name,
                                                 [this, name](const std::string& text) { given_[name] = text; });
+  }
+
+  /// Those whose names are free.
+  void addReadOptions(CLI::App& app) {
+    for (const std::string name : readOptionNames) {
+      if (app.get_option_no_throw("--" + name) == nullptr) {
+        app.add_option_function<std::string>("--" + name,
+                                             [this, name](const std::string& text) { options_.reading[name] = text; });
+      }
+    }
   }
 
   void addFilter(const FilterSpec& filter) {
@@ -184,6 +232,9 @@ class CommandLine {
       if (parameter.kind == ParameterSpec::Kind::Flag) {
         added->expected(0, 1)->default_str("true");
       }
+    }
+    if (!filter.inputs.empty() && filter.inputs.front().type == Image::typeName) {
+      addReadOptions(app);
     }
   }
 
@@ -233,6 +284,9 @@ class CommandLine {
   bool wantsHelp_ = false;
   bool wantsVersion_ = false;
   bool asJson_ = false;
+  bool wantsSlurm_ = false;
+  BatchRequest batch_;
+  batch::SlurmSettings slurm_;
   std::string device_ = "auto";
   std::optional<std::string> threads_;
   std::optional<std::string> seed_;

@@ -25,9 +25,10 @@ std::map<Address, DataPtr> run(const Registry& registry, const Pipeline& pipelin
 }
 
 /// Nodes are named as the user's options are, so errors name those.
-Address addReader(Pipeline& pipeline, const std::string& name, const std::string& path, std::string_view type) {
-  pipeline.nodes.push_back(
-      {.name = name, .filter = "io.read", .parameters = {{"path", path}, {"type", std::string(type)}}});
+Address addReader(Pipeline& pipeline, const std::string& name, const std::string& path, std::string_view type,
+                  Parameters options) {
+  options.insert({{"path", path}, {"type", std::string(type)}});
+  pipeline.nodes.push_back({.name = name, .filter = "io.read", .parameters = options});
   return {.node = name, .name = "output"};
 }
 
@@ -112,7 +113,12 @@ void runFilter(const Registry& registry, const FilterSpec& filter, const std::ma
   bool hasOutput = filter.outputs.empty();
   for (const auto& [name, text] : given) {
     if (const auto input = std::ranges::find(filter.inputs, name, &InputPort::name); input != filter.inputs.end()) {
-      node.inputs[name] = addReader(pipeline, "--" + name, text, input->type);
+      Parameters reading = options.reading;
+      // Images that share a grid need one spacing, but a mask has neither the channels nor the values of its image.
+      std::erase_if(reading, [&](const auto& option) {
+        return input != filter.inputs.begin() && (option.first != "spacing" || input->type != Image::typeName);
+      });
+      node.inputs[name] = addReader(pipeline, "--" + name, text, input->type, reading);
     } else if (std::ranges::count(filter.outputs, name, &OutputPort::name) > 0) {
       addWriter(pipeline, "--" + name, text, {.node = filter.id, .name = name});
       hasOutput = true;
@@ -131,7 +137,7 @@ void runFilter(const Registry& registry, const FilterSpec& filter, const std::ma
 
 void convert(const Registry& registry, const std::string& from, const std::string& to, const Options& options) {
   Pipeline pipeline;
-  addWriter(pipeline, "OUT", to, addReader(pipeline, "IN", from, anyType));
+  addWriter(pipeline, "OUT", to, addReader(pipeline, "IN", from, anyType, options.reading));
   run(registry, pipeline, options);
 }
 

@@ -77,6 +77,8 @@ struct FileFormat {
   bool isFolder = false;
   /// Whether `write` takes packed images too; see packed.h.
   bool writesPacked = false;
+  /// Whether a folder, or a file whose name says nothing, is of this format by what it holds.
+  std::function<bool(const std::filesystem::path&)> recognises;
   std::function<DataPtr(const std::filesystem::path&, const Warn&)> read;
   /// For a format that can read a packed image without holding the whole one.
   std::function<DataPtr(const std::filesystem::path&, const ChoosePacking&, const Warn&)> readPacked;

@@ -128,6 +128,7 @@ class Engine::Run {
   }
 
   DataPtr readCompanion(const fs::path& path, const std::string& type) {
+    observer_.onFileUsed(path);
     Companion& companion = engine_.companions_[{path, type}];
     if (const std::string stamp = stampOf(path); companion.stamp != stamp) {
       observer_.onFileFound(path);
@@ -202,7 +203,8 @@ class Engine::Run {
       return *cost / executor.coreEquivalents();
     };
     const DeviceChoice choice = chooseDevice(
-        settings_.device, filter, inputs, [&] { return secondsOn(cpu_); }, items == nullptr ? 1 : items->count);
+        settings_.device, filter, inputs, [&] { return secondsOn(cpu_); },
+        settings_.repeats * (items == nullptr ? 1 : items->count));
     const Context context{.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu_,
                           .observer = observer_,
                           .seed = settings_.seed,

@@ -10,6 +10,8 @@ class RunObserver : public Observer {
  public:
   /// A file was found beside another, for an input that was not linked.
   virtual void onFileFound(const std::filesystem::path& /*path*/) {}
+  /// The same, also when the engine still has its data.
+  virtual void onFileUsed(const std::filesystem::path& /*path*/) {}
   /// A node must be computed, which would take about this long; only with `generousAfterSeconds`. Throw Cancelled to
   /// leave it undone.
   virtual void onNodeDue(const Step& /*step*/, double /*seconds*/) {}
@@ -28,6 +30,8 @@ struct RunSettings {
   bool memoise = true;
   /// A node expected to take longer also makes its small outputs, so that asking for one later does not run it again.
   std::optional<double> generousAfterSeconds;
+  /// How many such runs share the cost of starting a GPU.
+  Index repeats = 1;
 };
 
 /// Runs pipelines. It remembers each node's results, wherever their pixels are, and runs a node again only when its

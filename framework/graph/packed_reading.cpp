@@ -4,12 +4,14 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/io/format_choice.h"
+#include "framework/io/reading.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
 
 const Step* packingConsumerOf(const Registry& registry, const Step& reader, const std::vector<Step>& steps) {
-  if (reader.filter->id != "io.read") {
+  const auto isSet = [&](const char* option) { return reader.parameters.at(option) != Value(); };
+  if (reader.filter->id != "io.read" || std::ranges::any_of(readOptionNames, isSet)) {
     return nullptr;
   }
   const std::filesystem::path path = toText(reader.parameters.at("path"));

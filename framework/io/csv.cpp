@@ -222,7 +222,7 @@ Table::Column columnOf(std::string name, Table::Texts cells, bool decimalCommas)
   return {.name = std::move(name), .cells = std::move(cells)};
 }
 
-Table parseCsv(std::string_view text, std::optional<Table::Shape> shape) {
+Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells kind) {
   if (!isUtf8(text)) {
     throw Error("it is not UTF-8 text; save it as \"CSV UTF-8\"");
   }
@@ -241,7 +241,7 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape) {
   if (names.size() * body.size() > mostCells) {
     throw Error(std::format("it has more than the limit of {} cells", mostCells));
   }
-  const bool decimalCommas = separator != ',' && hasDecimalCommas(body);
+  const bool decimalCommas = kind == Cells::Typed && separator != ',' && hasDecimalCommas(body);
   std::vector<Table::Texts> cells(names.size());
   for (Row& row : body) {
     if (row.cells.size() > names.size() || row.width < names.size()) {
@@ -255,7 +255,9 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape) {
   }
   std::vector<Table::Column> columns;
   for (std::size_t column = 0; column < names.size(); ++column) {
-    columns.push_back(columnOf(withoutApostrophe(names[column]), std::move(cells[column]), decimalCommas));
+    const std::string name = withoutApostrophe(names[column]);
+    columns.push_back(kind == Cells::Typed ? columnOf(name, std::move(cells[column]), decimalCommas)
+                                           : Table::Column{name, std::move(cells[column])});
     if (auto* texts = std::get_if<Table::Texts>(&columns.back().cells)) {
       std::ranges::transform(*texts, texts->begin(), withoutApostrophe);
     }

@@ -4,9 +4,12 @@
 
 namespace voxloom {
 
+/// Whether columns of numbers become numbers, or stay as they were written.
+enum class Cells : std::uint8_t { Typed, Text };
+
 /// RFC 4180, and what spreadsheets make of it: tabs or semicolons, decimal commas, title rows and empty rows.
 /// Unless a shape is given, the columns x and y make points, and with `ring` polygons.
-Table parseCsv(std::string_view text, std::optional<Table::Shape> shape = {});
+Table parseCsv(std::string_view text, std::optional<Table::Shape> shape = {}, Cells kind = Cells::Typed);
 
 /// Text that a spreadsheet would run as a formula goes behind an apostrophe, which parseCsv removes.
 std::string formatCsv(const Table& table, char separator = ',');

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
 #include <format>
 #include <ranges>
 
@@ -12,6 +11,7 @@
 #include "framework/data/text.h"
 #include "framework/io/folders.h"
 #include "framework/io/format_choice.h"
+#include "framework/io/staging.h"
 
 namespace voxloom {
 namespace {
@@ -27,7 +27,7 @@ auto naming(std::string_view verb, const fs::path& path, const Action& action) {
   } catch (const Cancelled&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error(std::format("cannot {} {}: {}", verb, path.string(), error.what()));
+    throw Error(std::format("cannot {} {}: {}", verb, path.string(), withoutStaging(error.what())));
   }
 }
 
@@ -35,91 +35,41 @@ Warn naming(const fs::path& path, const Warn& warn) {
   return [&](const std::string& message) { warn(std::format("{}: {}", path.string(), message)); };
 }
 
-void requireFree(const fs::path& path, bool overwrite) {
-  const fs::file_status status = fs::status(path);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    throw Error(std::format("{} is a folder or a device; name a file", path.filename().string()));
-  }
-  if (!overwrite && fs::exists(fs::symlink_status(path))) {
-    throw Error(std::format("{} exists already; --force replaces it", path.filename().string()));
-  }
-}
-
-/// On the same file system as the target, so that moving a file out of it is atomic.
-class StagingFolder {
- public:
-  explicit StagingFolder(const fs::path& parent) {
-    std::string pattern = (parent / ".voxloom-XXXXXX").string();
-    if (mkdtemp(pattern.data()) == nullptr) {
-      throw Error(std::generic_category().message(errno));
-    }
-    path_ = pattern;
-  }
-  StagingFolder(const StagingFolder&) = delete;
-  StagingFolder& operator=(const StagingFolder&) = delete;
-  ~StagingFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
-/// The files share a folder. `write` gets an empty one, and may add files that those point to.
+/// `write` gets an empty folder, and may add files that those point to.
 void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
                     const std::function<void(const fs::path&)>& write) {
-  std::set<fs::path> named;
-  for (const fs::path& file : files) {
-    requireFree(file, overwrite);
-    named.insert(file.filename());
-  }
-  const fs::path folder = fs::absolute(files.front()).parent_path();
-  fs::create_directories(folder);
-  const StagingFolder staging(folder);
-  write(staging.path());
-
-  std::vector<fs::path> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(staging.path())) {
-    names.push_back(entry.path().filename());
-    const auto replacesItsHeader = [&](const fs::path& file) {
-      const fs::path plain = file.extension() == ".gz" ? file.stem() : file;
-      return names.back().string().starts_with(plain.stem().string() + ".") && fs::exists(file);
-    };
-    if (!named.contains(names.back()) && fs::exists(folder / names.back()) &&
-        std::ranges::none_of(files, replacesItsHeader)) {
-      throw Error(std::format("it needs the name {}, which a file of other data has", names.back().string()));
-    }
-    requireFree(folder / names.back(), overwrite);
-  }
-  // A header that points to a data file goes last.
-  std::ranges::sort(names, {}, [&](const fs::path& name) { return named.contains(name); });
-  for (const fs::path& name : names) {
-    fs::rename(staging.path() / name, folder / name);
-  }
+  Staging staging(files, overwrite);
+  write(staging.folder());
+  staging.moveIntoPlace();
 }
 
-const FileFormat* folderFormat(const Registry& registry, const fs::path& folder, std::string_view type) {
-  const FileFormat* named = findFormat(registry, fs::canonical(folder), type, false).format;
-  const auto found = std::ranges::find_if(registry.formats(), [&](const FileFormat& format) {
-    return format.isFolder && (format.type == type || &format == named);
-  });
-  return found == registry.formats().end() ? nullptr : &*found;
+/// Null for a folder whose files make a sequence.
+const FileFormat* formatToRead(const Registry& registry, const fs::path& path, std::string_view type) {
+  const bool isFolder = fs::is_directory(path);
+  const FileFormat* named = findFormat(registry, isFolder ? fs::canonical(path) : path, type, false).format;
+  if (named != nullptr && named->isFolder == isFolder) {
+    return named;
+  }
+  for (const FileFormat& format : registry.formats()) {
+    const bool mayBe = format.recognises && (type == anyType || format.type == type);
+    if ((isFolder && format.isFolder && format.type == type) || (mayBe && format.recognises(path))) {
+      return &format;
+    }
+  }
+  return isFolder ? nullptr : matchFormat(registry, path, type, false).format;
 }
 
 DataPtr read(const Registry& registry, const fs::path& path, std::string_view type, const ChoosePacking& choose,
              const Warn& warn) {
-  if (fs::is_directory(path)) {
-    const FileFormat* format = folderFormat(registry, path, type);
-    return format == nullptr ? share(readFolder(registry, path, type, warn)) : format->read(path, warn);
-  }
   const fs::path file = splitPart(path).first;
-  if (!fs::is_regular_file(file)) {
+  if (!fs::is_regular_file(file) && !fs::is_directory(file)) {
     throw Error(fs::exists(path) ? "it is not a file" : "there is no such file");
   }
-  const FileFormat& format = *matchFormat(registry, file, type, false).format;
+  const FileFormat* found = formatToRead(registry, file, type);
+  if (found == nullptr) {
+    return share(readFolder(registry, path, type, warn));
+  }
+  const FileFormat& format = *found;
   if (file != path && !format.hasParts) {
     throw Error(std::format("a {} file has no parts to name in brackets", format.name));
   }
@@ -137,7 +87,7 @@ DataPtr read(const Registry& registry, const fs::path& path, std::string_view ty
 
 std::string stemOf(const Registry& registry, const fs::path& image) {
   const std::string name = image.string();
-  return name.substr(0, name.size() - matchFormat(registry, image, Image::typeName, false).endingLength);
+  return name.substr(0, name.size() - findFormat(registry, image, Image::typeName, false).endingLength);
 }
 
 /// Such as the gradients of a NRRD scan.
@@ -157,10 +107,15 @@ void warnOfDataInHeader(const Registry& registry, const Data& data, const Warn& 
 }
 
 void writeAs(const FileFormat& format, const Data& data, const fs::path& path, const Warn& warn) {
+  errno = 0;
   if (data.type() == Image::typeName && !format.writesPacked) {
     format.write(unpacked(static_cast<const Image&>(data)), path, warn);
   } else {
     format.write(data, path, warn);
+  }
+  // Some libraries take no notice of a failed write, and others none of a failed close.
+  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) {
+    throw Error(std::generic_category().message(errno));
   }
 }
 
@@ -181,7 +136,7 @@ std::string stampOf(const fs::path& path) {
   std::error_code missing;
   std::string stamp = std::format("{} {};", fs::last_write_time(file, missing).time_since_epoch().count(),
                                   fs::file_size(file, missing));
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, missing)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(file, missing)) {
     stamp += entry.is_regular_file(missing) ? stampOf(entry.path()) : "";
   }
   return stamp;
@@ -253,7 +208,7 @@ void writeData(const Registry& registry, const Data& data, const fs::path& path,
     };
     writeAllOrNone(each.empty() ? std::vector{path} : each, overwrite, [&](const fs::path& folder) {
       for (Index index = 0; index < std::ssize(each); ++index) {
-        format.write(*sequence->item(index, warn), folder / each[index].filename(), warnOnce);
+        writeAs(format, *sequence->item(index, warn), folder / each[index].filename(), warnOnce);
       }
       if (each.empty()) {
         const DataPtr whole = sequence == nullptr || format.holdsSequences ? nullptr : gathered(*sequence, warn);

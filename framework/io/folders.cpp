@@ -27,7 +27,8 @@ std::vector<File> filesIn(const Registry& registry, const fs::path& folder, std:
   std::vector<File> files;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
-    if (!name.starts_with('.') && !entry.is_directory()) {
+    const bool describesAnother = name.ends_with(".json") && fs::exists(fs::path(entry.path()).replace_extension());
+    if (!name.starts_with('.') && !entry.is_directory() && !describesAnother) {
       const auto [format, endingLength] = findFormat(registry, entry.path(), type, false);
       files.push_back({.path = entry.path(),
                        .name = name.substr(0, name.size() - endingLength),

@@ -7,6 +7,8 @@ namespace voxloom {
 /// NIfTI-1. ITK's own reader turns NaN into 0 and a cut-off file into zeros, so the voxels are read here.
 std::vector<FileFormat> niftiFormats();
 
+FileFormat npyFormat();
+
 /// The formats that ITK's readers and writers serve.
 std::vector<FileFormat> itkFormats();
 

@@ -1,6 +1,7 @@
 #include "framework/io/gzip.h"
 
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 #include <zlib.h>
@@ -219,6 +220,10 @@ void ByteReader::finish() {
   std::array<std::byte, 4096> ignored{};
   for (int reads = 0; inflater_ && reads < 4096 && inflater_->readSome(ignored) > 0; ++reads) {
   }
+}
+
+std::uint64_t checksumOf(std::span<const std::byte> bytes) {
+  return crc64_ecma_refl(0, forIsal(bytes.data()), bytes.size());
 }
 
 void writeBytes(const std::filesystem::path& path, const std::vector<Piece>& pieces, bool compress) {

@@ -46,6 +46,9 @@ class ByteReader {
   std::unique_ptr<Inflater> inflater_;
 };
 
+/// CRC-64, for telling whether data have changed.
+std::uint64_t checksumOf(std::span<const std::byte> bytes);
+
 /// Bytes to write, which lie in memory or are made as they are needed.
 struct Piece {
   using Make = std::function<void(std::size_t offset, std::span<std::byte> part)>;

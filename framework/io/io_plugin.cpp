@@ -2,11 +2,16 @@
 #include "framework/io/csv.h"
 #include "framework/io/files.h"
 #include "framework/io/formats.h"
+#include "framework/io/reading.h"
+#include "framework/io/tiff.h"
 
 namespace voxloom {
 namespace {
 
 struct ReadParams {
+  std::optional<int> channel;
+  std::optional<std::vector<double>> spacing;
+  std::optional<double> noData;
   std::filesystem::path path;
   std::string type{anyType};
 };
@@ -32,9 +37,15 @@ FilterSpec declareRead(const Registry& registry) {
       .output({.name = "output", .help = "The file's data", .type = std::string(anyType)})
       .path(&ReadParams::path, "path", "The file or folder", ParameterSpec::Kind::InputPath)
       .parameter(&ReadParams::type, "type", "The data type to read it as, when its name does not tell")
+      .parameter(&ReadParams::channel, "channel", "Read only this channel or volume of an image, counting from 0",
+                 {.minimum = 0})
+      .parameter(&ReadParams::spacing, "spacing", "In place of the file's: for all axes, or along x, y and perhaps z",
+                 {.minimum = 1e-12, .maximum = 1e12, .most = 3})
+      .parameter(&ReadParams::noData, "nodata", "The value of pixels without data, which become NaN")
       .hostOnly()
       .run([&registry](Call& call, const ReadParams& params) {
-        call.setOutput("output", readData(registry, params.path, params.type, warningsOf(call)));
+        call.setOutput("output", withOptions(readData(registry, params.path, params.type, warningsOf(call)),
+                                             {params.channel, params.spacing, params.noData}));
       });
 }
 
@@ -69,6 +80,7 @@ FilterSpec declareTable() {
 Plugin ioPlugin(const Registry& registry) {
   Plugin plugin{.filters = {declareRead(registry), declareWrite(registry), declareTable()}, .formats = niftiFormats()};
   std::ranges::move(itkFormats(), std::back_inserter(plugin.formats));
+  plugin.formats.insert(plugin.formats.end(), {tiffFormat(), npyFormat()});
   std::ranges::move(csvFormats(), std::back_inserter(plugin.formats));
   return plugin;
 }

@@ -1,24 +1,29 @@
 // Each ImageIO class is made by name. ITK's factories would load every format, HDF5 and DICOM included, at start.
 
+#include <NrrdIO.h>
 #include <itkBMPImageIO.h>
 #include <itkJPEGImageIO.h>
 #include <itkMRCImageIO.h>
+#include <itkMetaDataObject.h>
 #include <itkMetaImageIO.h>
 #include <itkNrrdImageIO.h>
 #include <itkPNGImageIO.h>
-#include <itkTIFFImageIO.h>
 #include <itkVTKImageIO.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <format>
 
 #include "framework/data/image_ops.h"
-#include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "framework/io/cut_short.h"
 #include "framework/io/formats.h"
+#include "framework/io/gzip.h"
+#include "framework/io/itk_reading.h"
+#include "framework/io/losses.h"
+#include "framework/io/orientation.h"
 #include "framework/io/pictures.h"
-#include "framework/io/tiff.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -33,8 +38,7 @@ struct Capacity {
   /// These two are empty for any.
   std::vector<int> components;
   std::vector<PixelType> types;
-  bool spacing = true;
-  bool orientation = true;
+  KeptGeometry keeps;
 };
 
 /// In the order of PixelType.
@@ -61,9 +65,29 @@ void selectWhole(itk::ImageIOBase& io) {
   io.SetIORegion(whole);
 }
 
+/// ITK writes neither NRRD's nor MetaImage's own field for the unit, but keeps any other.
+constexpr const char* unitKey = "spacing_unit";
+
+std::string unitIn(const itk::ImageIOBase& io) {
+  std::string unit;
+  if (itk::ExposeMetaData(io.GetMetaDataDictionary(), unitKey, unit) ||
+      itk::ExposeMetaData(io.GetMetaDataDictionary(), "ITK_VoxelUnits", unit)) {
+    return unit == "?" ? "" : std::string(trim(unit));
+  }
+  if (io.GetNameOfClass() == std::string_view("NrrdImageIO")) {
+    const std::unique_ptr<Nrrd, decltype(&nrrdNuke)> header(nrrdNew(), nrrdNuke);
+    const std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> state(nrrdIoStateNew(), nrrdIoStateNix);
+    nrrdIoStateSet(state.get(), nrrdIoStateSkipData, 1);
+    unit = nrrdLoad(header.get(), io.GetFileName(), state.get()) == 0 && header->spaceUnits[0] != nullptr
+               ? header->spaceUnits[0]
+               : "";
+  }
+  return unit.starts_with("micro") ? "um" : unit;
+}
+
 Geometry geometryIn(const itk::ImageIOBase& io, const Capacity& capacity) {
   Geometry geometry;
-  if (!capacity.spacing) {
+  if (!capacity.keeps.spacing) {
     return geometry;  // print resolution is not spacing
   }
   const unsigned spatial = std::min(io.GetNumberOfDimensions(), 3U);
@@ -76,7 +100,8 @@ Geometry geometryIn(const itk::ImageIOBase& io, const Capacity& capacity) {
     }
   }
   geometry.volumeSpacing = io.GetNumberOfDimensions() > 3 ? io.GetSpacing(3) : 1;
-  geometry.located = capacity.orientation;
+  geometry.unit = capacity.keeps.unit ? unitIn(io) : "";
+  geometry.located = capacity.keeps.orientation;
   return geometry;
 }
 
@@ -136,29 +161,13 @@ Image fitted(Image image, const std::string& format, const Capacity& capacity, c
   if (image.info().display == Display::Colour && image.info().components == 1 && capacity.axes < 4) {
     image = volumesAsComponents(cpu, image);
   }
-  if (ImageInfo pages = image.info();
-      capacity.axes == 3 && !capacity.spacing && pages.size[2] == 1 && pages.volumes() > 1) {
-    warn("its frames or volumes are saved as pages, which open as slices");
-    std::swap(pages.size[2], pages.size[3]);
-    pages.axes = 3;
-    image = image.describedAs(pages);
-  }
   const ImageInfo info = image.info();
   if (std::any_of(info.size.begin() + capacity.axes, info.size.end(), [](Index length) { return length > 1; }) ||
       (!capacity.components.empty() && std::ranges::count(capacity.components, info.components) == 0)) {
     throw Error(std::format("{} cannot hold {} pixels of {} component(s); use .nrrd or .nii.gz", format,
                             info.sizeText(), info.components));
   }
-  const Geometry plain;
-  if (isOnSky(info)) {
-    warn(std::format("{} keeps no coordinates on the sky; .fits does", format));
-  } else if (!capacity.spacing && (info.geometry.located || info.geometry.spacing != plain.spacing)) {
-    warn(std::format("{} keeps no spacing, origin or orientation; .nrrd and .nii.gz do", format));
-  } else if (!capacity.orientation && info.geometry.direction != plain.direction) {
-    warn(std::format("{} keeps no orientation; .nrrd and .nii.gz do", format));
-  } else if (capacity.spacing && !info.geometry.unit.empty() && info.geometry.unit != "mm") {
-    warn(std::format("the spacing's unit, {}, is not saved; .nii.gz keeps it", info.geometry.unit));
-  }
+  warnOfLosses(info, format, capacity.keeps, warn);
   const auto holds = [&](PixelType type) { return std::ranges::count(capacity.types, type) > 0; };
   if (capacity.types.empty() || holds(info.type)) {
     return image;
@@ -172,7 +181,7 @@ Image fitted(Image image, const std::string& format, const Capacity& capacity, c
 
 void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const Capacity& capacity) {
   const ImageInfo& info = image.info();
-  const Geometry geometry = capacity.spacing ? info.geometry : Geometry{};
+  const Geometry geometry = capacity.keeps.spacing ? info.geometry : Geometry{};
   const Vector3<double> origin = geometry.worldOf(info.start);
   const int rank = std::min(info.axes, capacity.axes);
   io.SetNumberOfDimensions(rank);
@@ -192,10 +201,27 @@ void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const
   if (info.display == Display::Colour && (info.components == 3 || info.components == 4)) {
     io.SetPixelType(info.components == 3 ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::RGBA);
   }
+  if (capacity.keeps.unit && !geometry.unit.empty()) {
+    itk::EncapsulateMetaData(io.GetMetaDataDictionary(), unitKey, geometry.unit);
+  }
   io.SetFileType(itk::IOFileEnum::Binary);
   io.SetFileName(path.string());
   selectWhole(io);
   io.Write(image.readOnHost().data);
+}
+
+/// After a failed write ITK's JPEG writer ends the process, so it writes into memory.
+void writeThroughMemory(itk::ImageIOBase& io, const Image& image, const fs::path& path, const Capacity& capacity) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> memory(fdopen(memfd_create("picture", MFD_CLOEXEC), "w"),
+                                                               std::fclose);
+  if (memory == nullptr) {
+    throw Error(std::generic_category().message(errno));
+  }
+  const fs::path name = std::format("/proc/self/fd/{}", fileno(memory.get()));
+  write(io, image, name, capacity);
+  std::vector<std::byte> bytes(fs::file_size(name));
+  ByteReader(name).read(bytes);
+  writeBytes(path, {Piece(bytes)}, false);
 }
 
 /// ITK's description begins with a class name and an address, which mean nothing to a user.
@@ -228,39 +254,40 @@ FileFormat formatOf(const std::string& name, const std::vector<std::string>& end
                   if constexpr (std::is_same_v<Io, itk::BMPImageIO>) {
                     return share(greyIfColourless(read(*io, path, capacity)));
                   }
-                  return share(std::is_same_v<Io, itk::TIFFImageIO> ? readTiff(path) : read(*io, path, capacity));
+                  return share(upright(read(*io, path, capacity),
+                                       std::is_same_v<Io, itk::JPEGImageIO> ? exifOrientationOf(path) : 1));
                 });
               },
           .write =
               [name, capacity](const Data& data, const fs::path& path, const Warn& warn) {
                 withPlainErrors([&] {
-                  write(*Io::New(), fitted(static_cast<const Image&>(data), name, capacity, warn), path, capacity);
+                  (std::is_same_v<Io, itk::JPEGImageIO> ? writeThroughMemory : write)(
+                      *Io::New(), fitted(static_cast<const Image&>(data), name, capacity, warn), path, capacity);
                 });
               }};
 }
 
 }  // namespace
 
+Image readThroughItk(itk::ImageIOBase& io, const fs::path& path) {
+  return withPlainErrors([&] { return read(io, path, {}); });
+}
+
 std::vector<FileFormat> itkFormats() {
   using enum PixelType;
-  const auto picture = [](int axes, std::vector<int> components, std::vector<PixelType> types) {
-    return Capacity{.axes = axes,
-                    .components = std::move(components),
-                    .types = std::move(types),
-                    .spacing = false,
-                    .orientation = false};
+  const auto picture = [](std::vector<int> components, std::vector<PixelType> types) {
+    return Capacity{.axes = 2, .components = std::move(components), .types = std::move(types), .keeps = noGeometry};
   };
-  return {formatOf<itk::NrrdImageIO>("NRRD", {".nrrd", ".nhdr"}, {}),
-          formatOf<itk::MetaImageIO>("MetaImage", {".mha", ".mhd"}, {}),
-          formatOf<itk::VTKImageIO>("VTK", {".vtk"}, {.axes = 3, .components = {1, 2, 3, 4}, .orientation = false}),
-          formatOf<itk::MRCImageIO>(
-              "MRC", {".mrc"},
-              {.axes = 3, .components = {1}, .types = {UInt8, Int16, UInt16, Float32}, .orientation = false}),
-          formatOf<itk::TIFFImageIO>("TIFF", {".tif", ".tiff"},
-                                     picture(3, {1, 3, 4}, {UInt8, Int8, UInt16, Int16, Float32})),
-          formatOf<itk::PNGImageIO>("PNG", {".png"}, picture(2, {1, 2, 3, 4}, {UInt8, UInt16})),
-          formatOf<itk::JPEGImageIO>("JPEG", {".jpg", ".jpeg"}, picture(2, {1, 3}, {UInt8})),
-          formatOf<itk::BMPImageIO>("BMP", {".bmp"}, picture(2, {1, 3, 4}, {UInt8}))};
+  constexpr KeptGeometry lattice{.unit = false, .orientation = false};
+  return {
+      formatOf<itk::NrrdImageIO>("NRRD", {".nrrd", ".nhdr"}, {}),
+      formatOf<itk::MetaImageIO>("MetaImage", {".mha", ".mhd"}, {}),
+      formatOf<itk::VTKImageIO>("VTK", {".vtk"}, {.axes = 3, .components = {1, 2, 3, 4}, .keeps = lattice}),
+      formatOf<itk::MRCImageIO>(
+          "MRC", {".mrc"}, {.axes = 3, .components = {1}, .types = {UInt8, Int16, UInt16, Float32}, .keeps = lattice}),
+      formatOf<itk::PNGImageIO>("PNG", {".png"}, picture({1, 2, 3, 4}, {UInt8, UInt16})),
+      formatOf<itk::JPEGImageIO>("JPEG", {".jpg", ".jpeg"}, picture({1, 3}, {UInt8})),
+      formatOf<itk::BMPImageIO>("BMP", {".bmp"}, picture({1, 3, 4}, {UInt8}))};
 }
 
 }  // namespace voxloom

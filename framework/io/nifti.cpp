@@ -7,10 +7,10 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/data/packed.h"
-#include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "framework/io/formats.h"
 #include "framework/io/gzip.h"
+#include "framework/io/losses.h"
 #include "framework/io/nifti_geometry.h"
 #include "kernels/core/cpu_executor.h"
 
@@ -185,9 +185,7 @@ void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
   const auto& image = static_cast<const Image&>(data);
   const ImageInfo info = unpacked(image.info());
   const Names names(path);
-  if (isOnSky(info)) {
-    warn("NIfTI keeps no coordinates on the sky; .fits does");
-  }
+  warnOfLosses(info, "NIfTI", {.unit = info.geometry.unit == "m" || info.geometry.unit == "um"}, warn);
   const bool packedColour = info.display == Display::Colour && info.type == PixelType::UInt8 &&
                             (info.components == 3 || info.components == 4);
   const bool hasFifthAxis = info.components > 1 && !packedColour;

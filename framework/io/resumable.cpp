@@ -1,7 +1,5 @@
 #include "framework/io/resumable.h"
 
-#include <isa-l/crc64.h>
-
 #include <algorithm>
 #include <format>
 #include <future>
@@ -19,10 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::uint64_t checksumOf(const void* bytes, std::size_t count) {
-  return crc64_ecma_refl(0, static_cast<const std::uint8_t*>(bytes), count);
-}
-
 std::string identityOf(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters,
                        const PortNames& wanted, const Context& context) {
   const Device device = context.executor.device();
@@ -37,8 +31,8 @@ std::string identityOf(const FilterSpec& filter, const Ports& inputs, const Para
       const ImageInfo& info = image->info();
       const std::span<const Index> voxels = packingOf(info)->voxels();
       text += std::format("{} {} {} {:x} {:x}\n", name, unpacked(info).sizeText(), nameOf(info.type),
-                          checksumOf(image->readOnHost().data, info.bytes()),
-                          checksumOf(voxels.data(), voxels.size_bytes()));
+                          checksumOf({static_cast<const std::byte*>(image->readOnHost().data), info.bytes()}),
+                          checksumOf(std::as_bytes(voxels)));
     }
   }
   return text;

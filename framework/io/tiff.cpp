@@ -1,11 +1,15 @@
 #include "framework/io/tiff.h"
 
-#include <tiffio.h>
-
 #include <algorithm>
 #include <cstring>
 #include <format>
+#include <fstream>
 
+#include "framework/data/text.h"
+#include "framework/io/no_data.h"
+#include "framework/io/orientation.h"
+#include "framework/io/tiff_axes.h"
+#include "framework/io/tiff_map.h"
 #include "kernels/core/cpu_executor.h"
 #include "kernels/core/error.h"
 #include "kernels/core/pixel_kernels.h"
@@ -46,25 +50,32 @@ struct Page {
   bool operator==(const Page&) const = default;
 };
 
-class Reader {
+class Reader : public TiffFile {
  public:
-  explicit Reader(const std::filesystem::path& path) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                   TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetWarningHandlerExtR(
-        options.get(), [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), remember, &problem_);
-    file_.reset(TIFFOpenExt(path.c_str(), "r", options.get()));
-    require(file_ != nullptr);
+  explicit Reader(const std::filesystem::path& path) : TiffFile(path, "r") {
+    ImageInfo place;
+    readMap(*this, place);
+    const std::string description = text(TIFFTAG_IMAGEDESCRIPTION);
+    noData_ = parseNumber(trim(text(TIFFTAG_GDAL_NODATA)));
+    const std::uint32_t blocks = TIFFIsTiled(get()) != 0 ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
+    for (std::uint32_t block = 0; block < blocks && isOnMap(place) && !isSparse_; ++block) {
+      isSparse_ = TIFFGetStrileByteCount(get(), block) == 0;
+    }
+    holdsMeasurements_ =
+        isOnMap(place) || description.starts_with("ImageJ=") || description.find("<OME") != std::string::npos;
   }
+
+  [[nodiscard]] std::optional<double> noData() const { return noData_; }
+  /// GDAL may leave out the blocks that have no data.
+  [[nodiscard]] bool isSparse() const { return isSparse_; }
 
   /// The offsets of the pages that are neither thumbnails nor levels of a pyramid.
   std::vector<std::uint64_t> fullPages() {
     std::vector<std::uint64_t> offsets;
-    offsets.reserve(TIFFNumberOfDirectories(file_.get()));  // which alone notices a link that is cut short
-    for (bool more = true; more; more = TIFFReadDirectory(file_.get()) != 0) {
+    offsets.reserve(TIFFNumberOfDirectories(get()));  // which alone notices a link that is cut short
+    for (bool more = true; more; more = TIFFReadDirectory(get()) != 0) {
       if ((field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-        offsets.push_back(TIFFCurrentDirOffset(file_.get()));
+        offsets.push_back(TIFFCurrentDirOffset(get()));
       }
     }
     require(!offsets.empty());
@@ -72,19 +83,21 @@ class Reader {
   }
 
   Page turnTo(std::uint64_t offset) {
-    require(TIFFSetSubDirectory(file_.get(), offset) != 0);
-    return {.width = field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-            .height = field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
-            .samples = field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
-            .bits = std::max<int>(field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 1),
-            .format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
-            .photometric = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC),
-            .orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION)};
+    require(TIFFSetSubDirectory(get(), offset) != 0);
+    const int photometric = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+    return {
+        .width = field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+        .height = field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+        .samples = field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
+        .bits = std::max<int>(field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 1),
+        .format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
+        .photometric = photometric == PHOTOMETRIC_PALETTE && holdsMeasurements_ ? PHOTOMETRIC_MINISBLACK : photometric,
+        .orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION)};
   }
 
   void readConverted(const Page& page, std::uint8_t* pixels) {
     std::vector<std::uint32_t> colours(page.width * page.height);
-    require(TIFFReadRGBAImageOriented(file_.get(), page.width, page.height, colours.data(), page.orientation, 1) != 0);
+    require(TIFFReadRGBAImageOriented(get(), page.width, page.height, colours.data(), page.orientation, 1) != 0);
     for (const std::uint32_t colour : colours) {
       pixels = std::ranges::copy(std::array{TIFFGetR(colour), TIFFGetG(colour), TIFFGetB(colour)}, pixels).out;
     }
@@ -92,7 +105,7 @@ class Reader {
 
   /// Strips are taken as tiles as wide as the page.
   void readSamples(const Page& page, std::uint8_t* pixels) {
-    TIFF* file = file_.get();
+    TIFF* file = get();
     const bool tiled = TIFFIsTiled(file) != 0;
     const Index width = tiled ? field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
     const Index height = field<std::uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
@@ -107,8 +120,12 @@ class Reader {
       const Index x = number % across * width;
       const Index y = number / across % down * height;
       const Index rows = std::min(height, page.height - y);
-      require((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number, block.data(), std::ssize(block)) >=
-              rows * rowBytes);
+      if (isSparse_ && TIFFGetStrileByteCount(file, number) == 0) {
+        fillWithNoData(page.type(), block);
+      } else {
+        require((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number, block.data(), std::ssize(block)) >=
+                rows * rowBytes);
+      }
       for (Index row = 0; row < rows; ++row) {
         const Index first = ((y + row) * page.width + x) * page.samples + number / across / down;
         unpack(page.bits, &block[row * rowBytes], std::min(width, page.width - x) * page.samples / planes,
@@ -118,11 +135,12 @@ class Reader {
   }
 
  private:
-  static int remember(TIFF* /*file*/, void* problem, const char* /*module*/, const char* format, va_list arguments) {
-    std::array<char, 200> text{};
-    std::ignore = std::vsnprintf(text.data(), text.size(), format, arguments);
-    *static_cast<std::string*>(problem) = text.data();
-    return 1;
+  void fillWithNoData(PixelType type, std::span<std::uint8_t> block) const {
+    const std::vector<double> markers(block.size() / sizeOf(type), noData_.value_or(0));
+    CpuExecutor().run(ConvertPixels{.input = {markers.data(), PixelType::Float64},
+                                    .output = block.data(),
+                                    .outputType = type,
+                                    .count = std::ssize(markers)});
   }
 
   static void unpack(int bits, const std::uint8_t* from, Index count, std::uint8_t* to, Index stride) {
@@ -141,83 +159,104 @@ class Reader {
     }
   }
 
-  template <class T>
-  T field(std::uint32_t tag) {
-    T value = 0;
-    TIFFGetFieldDefaulted(file_.get(), tag, &value);
-    return value;
-  }
-
-  void require(bool condition) const {
-    if (!condition || !problem_.empty()) {
-      throw Error(std::format("it is cut short, damaged or of a kind that libtiff does not read ({})", problem_));
-    }
-  }
-
-  std::string problem_;
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> file_{nullptr, TIFFClose};
+  /// Then a palette only says how to show its values.
+  bool holdsMeasurements_ = false;
+  bool isSparse_ = false;
+  std::optional<double> noData_;
 };
 
-/// Orientations 1 to 4 start at the top left, top right, bottom right and bottom left; 5 to 8 store columns as rows.
-Image upright(const Image& image, int orientation) {
-  if (orientation <= ORIENTATION_TOPLEFT || orientation > ORIENTATION_LEFTBOT) {
-    return image;
+/// What ImageJ writes for a stack of over 4 GB.
+void readUnlistedPlane(const Reader& reader, const std::filesystem::path& path, Index plane,
+                       std::span<std::uint8_t> pixels, Index sampleBytes) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(TIFFGetStrileOffset(reader.get(), 0) + plane * pixels.size()));
+  file.read(reinterpret_cast<char*>(pixels.data()), std::ssize(pixels));
+  reader.require(file.good() && reader.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE);
+  for (Index first = 0; TIFFIsByteSwapped(reader.get()) != 0 && first < std::ssize(pixels); first += sampleBytes) {
+    std::ranges::reverse(pixels.subspan(first, sampleBytes));
   }
-  ImageInfo info = image.info();
-  const Index pixel = info.components;
-  std::array strides{pixel, pixel * info.size[0]};
-  if (orientation > ORIENTATION_BOTLEFT) {
-    std::swap(strides[0], strides[1]);
-    std::swap(info.size[0], info.size[1]);
-  }
-  const int corner = (orientation - 1) % 4;
-  Index first = 0;
-  for (const auto& [axis, reversed] : {std::pair{0, corner == 1 || corner == 2}, {1, corner >= 2}}) {
-    first += reversed ? (info.size.at(axis) - 1) * strides.at(axis) : 0;
-    strides.at(axis) *= reversed ? -1 : 1;
-  }
-  Image result(info);
-  const Index slice = pixel * info.size[0] * info.size[1];
-  CpuExecutor().run(
-      CopyBlock{.input = image.readOnHost().visit([&](const auto* values) -> const void* { return values + first; }),
-                .inputStrides = {strides[0], 1, strides[1], slice, 0},
-                .output = result.writeOnHost(),
-                .outputStrides = {pixel, 1, pixel * info.size[0], slice, 0},
-                .size = {info.size[0], pixel, info.size[1], info.size[2], 1},
-                .type = info.type});
-  return result;
 }
 
-}  // namespace
+ImageInfo describe(const Reader& reader, const Page& page, const TiffAxes& axes, std::uintmax_t fileBytes) {
+  const int compression = reader.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (TIFFIsCODECConfigured(compression) == 0) {
+    const TIFFCodec* codec = TIFFFindCODEC(compression);
+    const bool isJpeg2000 = compression == COMPRESSION_JP2000 || compression == 33003 || compression == 33005;
+    throw Error(
+        std::format("its compression, {} ({}), is not supported; save it with LZW or Deflate", compression,
+                    codec != nullptr ? codec->name : std::array{"unknown", "JPEG 2000"}.at(isJpeg2000 ? 1 : 0)));
+  }
+  // Even a constant image takes a few bytes for each strip or tile.
+  const double bestRatio = compression == COMPRESSION_NONE && !reader.isSparse() ? 1 : 1e6;
+  const double bytes = static_cast<double>(page.width) * static_cast<double>(page.height) *
+                       static_cast<double>(axes.pages()) * page.samples * page.bits / 8;
+  if (!(bytes > 0 && bytes < std::min(0x1p44, 2 * bestRatio * static_cast<double>(fileBytes))) ||
+      axes.channels * page.samples > 1 << 20) {
+    throw Error(std::format("it is cut short, or its header is wrong: {} x {} x {} pixels do not fit in it", page.width,
+                            page.height, axes.pages()));
+  }
+  ImageInfo info{
+      .type = page.type(),
+      .components = static_cast<int>(axes.channels) * (page.needsConversion() ? 3 : page.samples),
+      .axes = axes.slices > 1 ? 3 : 2,
+      .size = {page.width, page.height, axes.slices, axes.frames},
+      .geometry = axes.geometry,
+      .display = page.photometric >= PHOTOMETRIC_RGB && axes.channels == 1 ? Display::Colour : Display::Intensity};
+  info.axes = axes.frames > 1 ? 4 : info.axes;
+  readMap(reader, info);
+  return info;
+}
 
-Image readTiff(const std::filesystem::path& path) {
+DataPtr readTiff(const std::filesystem::path& path, const Warn& warn) {
   Reader reader(path);
   const std::vector<std::uint64_t> offsets = reader.fullPages();
   const Page page = reader.turnTo(offsets.front());
-  const ImageInfo info{.type = page.type(),
-                       .components = page.needsConversion() ? 3 : page.samples,
-                       .axes = offsets.size() > 1 ? 3 : 2,
-                       .size = {page.width, page.height, std::ssize(offsets), 1},
-                       .display = page.photometric >= PHOTOMETRIC_RGB ? Display::Colour : Display::Intensity};
-  if (!(static_cast<double>(page.width) * static_cast<double>(page.height) * static_cast<double>(offsets.size()) *
-            page.samples <
-        0x1p44)) {
-    throw Error("its header gives no valid size");
-  }
+  const TiffAxes axes = readAxes(reader, std::ssize(offsets), warn);
+  const ImageInfo info = describe(reader, page, axes, std::filesystem::file_size(path));
+  const std::optional<double> noData = reader.noData();
+
   Image image(info);
   const std::span bytes(static_cast<std::uint8_t*>(image.writeOnHost()), info.bytes());
-  for (std::size_t slice = 0; slice < offsets.size(); ++slice) {
-    if (reader.turnTo(offsets[slice]) != page) {
-      throw Error(std::format("its page {} differs from the first in size or kind, so they make no stack", slice + 1));
+  const std::size_t sliceBytes = bytes.size() / (axes.slices * axes.frames);
+  const Index samples = info.components / axes.channels;
+  const auto sampleBytes = static_cast<Index>(sizeOf(info.type));
+  std::vector<std::uint8_t> ofChannel(axes.channels > 1 ? sliceBytes / axes.channels : 0);
+  CpuExecutor cpu;
+  for (Index number = 0; number < axes.pages(); ++number) {
+    const auto [channel, slice] = axes.placeOf(number);
+    const std::span pixels = axes.channels > 1 ? ofChannel : bytes.subspan(slice * sliceBytes, sliceBytes);
+    if (number >= std::ssize(offsets)) {
+      readUnlistedPlane(reader, path, number, pixels, sampleBytes);
+    } else if (reader.turnTo(offsets[number]) != page) {
+      throw Error(std::format("its page {} differs from the first in size or kind, so they make no stack", number + 1));
+    } else {
+      page.needsConversion() ? reader.readConverted(page, pixels.data()) : reader.readSamples(page, pixels.data());
     }
-    std::uint8_t* pixels = bytes.data() + bytes.size() / offsets.size() * slice;
-    page.needsConversion() ? reader.readConverted(page, pixels) : reader.readSamples(page, pixels);
+    if (axes.channels > 1) {
+      cpu.run(CopyBlock{.input = pixels.data(),
+                        .inputStrides = {samples, 1, 0, 0, 0},
+                        .output = &bytes[slice * sliceBytes + channel * samples * sampleBytes],
+                        .outputStrides = {info.components, 1, 0, 0, 0},
+                        .size = {page.width * page.height, samples, 1, 1, 1},
+                        .type = info.type});
+    }
   }
   // A bilevel mask is what it looks like. Deeper samples are measurements, and keep their values.
   if (page.photometric == PHOTOMETRIC_MINISWHITE && page.bits == 1) {
     std::ranges::for_each(bytes, [](std::uint8_t& value) { value = 255 - value; });
   }
-  return upright(image, page.orientation);
+  image = upright(image, isOnMap(info) ? 1 : page.orientation);
+  return share(noData ? withNoDataAsNan(image, *noData) : image);
+}
+
+}  // namespace
+
+FileFormat tiffFormat() {
+  return {.name = "TIFF",
+          .type = std::string(Image::typeName),
+          .endings = {".tif", ".tiff", ".btf", ".tf8", ".ome.tif", ".ome.tiff"},
+          .read = readTiff,
+          .write = writeTiff};
 }
 
 }  // namespace voxloom

@@ -4,8 +4,9 @@
 
 namespace voxloom {
 
-/// Pages become slices. ITK's reader is not used: it takes a cut-off stack for a shorter one, and misreads pages
-/// that differ, grey with alpha, and most orientations.
-Image readTiff(const std::filesystem::path& path);
+/// ITK's reader drops tiles and odd samples, and neither it nor its writer knows ImageJ's, OME's or GeoTIFF's tags.
+FileFormat tiffFormat();
+
+void writeTiff(const Data& data, const std::filesystem::path& path, const Warn& warn);
 
 }  // namespace voxloom

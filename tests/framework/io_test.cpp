@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include <cstring>
+#include <format>
 
 #include "framework/data/image_ops.h"
 #include "framework/data/text.h"
@@ -69,7 +70,7 @@ TEST_F(Files, ScientificFormatsKeepValuesAndGeometry) {
 
 TEST_F(Files, NanAndInfinitySurvive) {
   const Image image = imageOf({.size = {2, 2, 1, 1}}, {NAN, infinity, -infinity, 1});
-  for (const char* name : {"a.nii.gz", "a.nrrd", "a.mha", "a.tif", "a.vtk", "a.mrc"}) {
+  for (const char* name : {"a.nii.gz", "a.nrrd", "a.mha", "a.tif", "a.vtk", "a.mrc", "a.npy"}) {
     save(image, folder / name);
     EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / name)), valuesOf(image)), 0) << name;
   }
@@ -77,7 +78,7 @@ TEST_F(Files, NanAndInfinitySurvive) {
 
 TEST_F(Files, AFileCutShortIsAnError) {
   for (const char* name :
-       {"a.nii", "a.nii.gz", "a.nrrd", "a.mha", "a.png", "a.tif", "a.jpg", "a.bmp", "a.vtk", "a.mrc"}) {
+       {"a.nii", "a.nii.gz", "a.nrrd", "a.mha", "a.png", "a.tif", "a.jpg", "a.bmp", "a.vtk", "a.mrc", "a.npy"}) {
     save(noise({.type = PixelType::UInt8, .size = {200, 200, 1, 1}}), folder / name);
     fs::resize_file(folder / name, fs::file_size(folder / name) * 2 / 3);
     EXPECT_ERROR(load(folder / name), name) << name;
@@ -187,10 +188,116 @@ TEST_F(Files, ALossySaveSaysWhatItLostAndNeverDropsSlices) {
   info.range = {0, 1};
   save(imageOf(info, {0.2, 0.4, 2}), folder / "a.png");
   EXPECT_THAT(valuesOf(loadImage(folder / "a.png")), ElementsAre(51, 102, 255));
-  EXPECT_THAT(save(noise(obliqueVolume()), folder / "a.tif"), HasSubstr("keeps no spacing"));
+  EXPECT_THAT(save(noise(obliqueVolume()), folder / "a.tif"), HasSubstr("keeps no origin or orientation"));
+  EXPECT_THAT(save(noise(obliqueVolume()), folder / "a.npy"), HasSubstr("keeps no spacing"));
   EXPECT_ERROR(save(noise(obliqueVolume()), folder / "a.png"), "PNG cannot hold 7 x 5 x 3");
   EXPECT_ERROR(save(noise({.components = 2, .size = {3, 3, 1, 1}}), folder / "a.jpg"), "JPEG cannot hold");
   EXPECT_ERROR(save(noise({.size = {40000, 1, 1, 1}}), folder / "a.nii"), "at most 32767");
+}
+
+TEST_F(Files, TheSpacingsUnitSurvives) {
+  const Image image = noise({.axes = 3, .size = {4, 3, 2, 1}, .geometry = {.spacing = {0.65, 0.5, 2}, .unit = "um"}});
+  for (const char* name : {"a.nrrd", "a.nhdr", "a.mha", "a.nii", "Ünï 細胞.TIF", "a.OME.tiff"}) {
+    EXPECT_EQ(save(image, folder / name), "") << name;
+    EXPECT_EQ(loadImage(folder / name).info().geometry.unit, "um") << name;
+    EXPECT_NEAR(loadImage(folder / name).info().geometry.spacing[0], 0.65, 1e-7) << name;
+  }
+  EXPECT_THAT(save(image, folder / "a.vtk"), HasSubstr("keeps no unit"));
+  const fs::path others = folder.write(
+      "b.nrrd",
+      "NRRD0005\ntype: uchar\ndimension: 2\nspace dimension: 2\nsizes: 1 1\nspace directions: (2,0) (0,2)\n"
+      "space units: \"microns\" \"microns\"\nencoding: ascii\n\n7\n");
+  EXPECT_EQ(loadImage(others).info().geometry.unit, "um");
+}
+
+TEST_F(Files, AJpegIsTurnedAsItsExifSays) {
+  std::vector<double> values(std::size_t{16} * 8);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] = i % 16 < 8 ? 0 : 255;
+  }
+  save(imageOf({.type = PixelType::UInt8, .size = {16, 8, 1, 1}}, values), folder / "a.jpg");
+  using namespace std::string_literals;
+  for (const std::string& tags : {"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0"s,
+                                  "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s}) {
+    const Image turned = loadImage(
+        folder.write("b.jpg", contentsOf(folder / "a.jpg").insert(2, "\xff\xe1\0\x22"s + "Exif\0\0"s + tags)));
+    EXPECT_EQ(turned.info().sizeText(), "8 x 16");
+    EXPECT_EQ(valuesOf(turned).front(), 0) << "the left is now the top";
+    EXPECT_EQ(valuesOf(turned).back(), 255);
+  }
+}
+
+TEST_F(Files, NumPyArraysHaveTheirChannelsLast) {
+  const auto array = [&](const std::string& type, const char* fortran, const std::string& shape,
+                         const std::string& bytes) {
+    const std::string header =
+        std::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}\n", type, fortran, shape);
+    return loadImage(
+        folder.write("a.npy", std::format("\x93NUMPY\x01{:c}{:c}{:c}{}{}", 0, header.size(), 0, header, bytes)));
+  };
+  using namespace std::string_literals;
+  EXPECT_EQ(array("|u1", "False", "1, 2, 3", "abcdef").info().components, 3);
+  EXPECT_EQ(array("|u1", "False", "2, 1, 5", "abcdefghij").info().sizeText(), "5 x 1 x 2");
+  EXPECT_THAT(valuesOf(array("|u1", "True", "2, 3", "\1\2\3\4\5\6")), ElementsAre(1, 3, 5, 2, 4, 6));
+  EXPECT_THAT(valuesOf(array(">i2", "False", "2,", "\1\2\xff\xfe")), ElementsAre(258, -2));
+  EXPECT_THAT(valuesOf(array("<f2", "False", "1, 1", "\0\xc1"s)), ElementsAre(-2.5));
+  EXPECT_THAT(valuesOf(array("|b1", "False", "2,", "\0\1"s)), ElementsAre(0, 255));
+  EXPECT_ERROR(array("<c16", "False", "1,", ""), "'<c16', is not one of real numbers");
+  EXPECT_ERROR(array("<f8", "False", "99999, 99999", ""), "cut short");
+  for (const ImageInfo& info :
+       {ImageInfo{.axes = 3, .size = {3, 4, 2, 1}}, ImageInfo{.components = 7, .size = {6, 4, 1, 1}},
+        ImageInfo{.type = PixelType::Int64, .components = 2, .axes = 3, .size = {6, 4, 3, 1}}}) {
+    const Image image = noise(info);
+    save(image, folder / "b.npy");
+    EXPECT_TRUE(sameBytes(loadImage(folder / "b.npy"), image));
+    EXPECT_EQ(loadImage(folder / "b.npy").info().size, info.size);
+  }
+}
+
+TEST_F(Files, ReadersTakeAChannelASpacingAndAValueForNoData) {
+  save(imageOf({.type = PixelType::Int16, .components = 2, .size = {3, 1, 1, 1}}, {1, 10, 2, -99, 3, 30}),
+       folder / "a.nrrd");
+  const auto voxloom = [&](const std::string& arguments) {
+    return shell(folder.path(), "voxloom --quiet --force " + arguments).error;
+  };
+  EXPECT_EQ(voxloom("convert a.nrrd b.nrrd --channel 1 --nodata -99 --spacing 0.5,2"), "");
+  const Image image = loadImage(folder / "b.nrrd");
+  EXPECT_EQ(largestDifference(valuesOf(image), {10, NAN, 30}), 0);
+  EXPECT_THAT(image.info().geometry.spacing, ElementsAre(0.5, 2, 1));
+  save(imageOf({.type = PixelType::UInt8, .size = {3, 1, 1, 1}}, {1, 0, 1}), folder / "mask.nrrd");
+  EXPECT_EQ(voxloom("image.mask --input a.nrrd --mask mask.nrrd --channel 1 --spacing 3 --output b.nrrd"), "");
+  EXPECT_THAT(valuesOf(loadImage(folder / "b.nrrd")), ElementsAre(10, 0, 30));
+  EXPECT_THAT(voxloom("convert a.nrrd b.nrrd --channel 2"), HasSubstr("'channel' is 2, but the image has 2"));
+}
+
+TEST_F(Files, RunningOutOfSpaceAnywhereInAFileIsAnErrorThatLeavesTheOldOne) {
+  save(noise({.type = PixelType::UInt8, .size = {300, 200, 1, 1}}), folder / "in.png");
+  for (const std::string ending :
+       {"nii", "nii.gz", "nrrd", "mha", "vtk", "mrc", "tif", "png", "jpg", "bmp", "npy", "fits", "mkv"}) {
+    const std::string command = "voxloom convert in.png --force out." + ending;
+    ASSERT_EQ(shell(folder.path(), command).status, 0);
+    for (const std::uintmax_t limit : {std::uintmax_t{5000}, fs::file_size(folder / ("out." + ending)) - 1}) {
+      folder.write("out." + ending, "old");
+      EXPECT_EQ(shell(folder.path(), std::format("prlimit --fsize={} {}", limit, command)).status, 1)
+          << ending << limit;
+      EXPECT_TRUE(contentsOf(folder / ("out." + ending)) == "old") << ending << limit;
+    }
+    fs::remove(folder / ("out." + ending));
+    EXPECT_THAT(folder.names(), ElementsAre("in.png"));
+  }
+}
+
+TEST_F(Files, ASignalEndsEvenAReaderThatDoesNotListen) {
+  // A header whose data file never delivers.
+  folder.write("a.nhdr", "NRRD0004\ntype: uchar\ndimension: 2\nsizes: 2 2\nencoding: raw\ndata file: pipe\n");
+  for (const char* signal : {"INT", "TERM"}) {
+    const Finished finished = shell(
+        folder.path(),
+        std::format("rm -f pipe; mkfifo pipe; timeout --preserve-status -s {} -k 20 1 voxloom convert a.nhdr b.nii",
+                    signal));
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.error, HasSubstr("cancelled"));
+  }
 }
 
 TEST_F(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {

@@ -33,7 +33,8 @@ TEST_F(Folders, FilesComeInTheOrderOfTheirNumbersAndOthersAreNamed) {
   EXPECT_THAT(done.error, HasSubstr("1 file(s) hold no image and are left out: notes.doc"));
   EXPECT_EQ(loadImage(folder / "all.nrrd").info().sizeText(), "2 x 1 x 1 x 2");
   EXPECT_THAT(valuesOf(loadImage(folder / "all.nrrd")), ElementsAre(0, 2, 10, 0));
-  EXPECT_THAT(voxloom("convert in all.tif").error, HasSubstr("saved as pages"));
+  EXPECT_EQ(voxloom("convert in all.tif").status, 0);
+  EXPECT_EQ(loadImage(folder / "all.tif").info().sizeText(), "2 x 1 x 1 x 2");
   EXPECT_THAT(valuesOf(loadImage(folder / "all.tif")), ElementsAre(0, 2, 10, 0));
   EXPECT_THAT(voxloom("info in --json").out, HasSubstr(R"("items":2)"));
   fs::create_directory(folder / "empty");

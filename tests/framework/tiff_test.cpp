@@ -1,5 +1,6 @@
-#include <tiffio.h>
+#include <cmath>
 
+#include "framework/io/tiff_file.h"
 #include "tests/support/support.h"
 
 namespace voxloom::test {
@@ -15,10 +16,12 @@ class Tiff : public testing::Test {
     std::vector<std::uint8_t> bytes{1, 2, 3, 4, 5, 6};
     /// In place of those of an 8-bit grey page.
     std::map<int, int> tags;
+    std::function<void(TiffFile&)> more;
   };
 
-  Image written(const std::vector<Page>& pages) {
-    TIFF* file = TIFFOpen(path.c_str(), "w");
+  Image written(const std::vector<Page>& pages, const char* mode = "w") {
+    std::optional<TiffFile> open(std::in_place, path, mode);
+    TIFF* file = open->get();
     for (Page page : pages) {
       page.tags.insert({{TIFFTAG_IMAGEWIDTH, page.width},
                         {TIFFTAG_IMAGELENGTH, page.height},
@@ -26,6 +29,9 @@ class Tiff : public testing::Test {
                         {TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK},
                         {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG}});
       std::ranges::for_each(page.tags, [&](const auto& tag) { TIFFSetField(file, tag.first, tag.second); });
+      if (page.more) {
+        page.more(*open);
+      }
       const bool tiled = TIFFIsTiled(file) != 0;
       const Index size = tiled ? TIFFTileSize(file) : TIFFStripSize(file);
       for (Index block = 0; block * size < std::ssize(page.bytes); ++block) {
@@ -33,8 +39,41 @@ class Tiff : public testing::Test {
       }
       TIFFWriteDirectory(file);
     }
-    TIFFClose(file);
+    open.reset();
     return loadImage(path);
+  }
+
+  /// Pages of one pixel, which count from 0.
+  Image described(const std::string& description, int count) {
+    std::vector<Page> pages;
+    pages.reserve(count);
+    for (std::uint8_t value = 0; std::cmp_less(value, count); ++value) {
+      pages.push_back({.width = 1, .height = 1, .bytes = {value}});
+    }
+    pages.front().more = [&](TiffFile& file) {
+      file.setText(TIFFTAG_IMAGEDESCRIPTION, description);
+      TIFFSetField(file.get(), TIFFTAG_XRESOLUTION, 2.0);
+      TIFFSetField(file.get(), TIFFTAG_YRESOLUTION, 4.0);
+    };
+    return written(pages, "w8");
+  }
+
+  static constexpr std::uint32_t tiePointsTag = 33922;
+
+  /// In UTM zone 33 north, with the value 5 for no data.
+  Image onMap(const std::vector<double>& ties, const std::vector<double>& scale, std::uint16_t rasterType = 1) {
+    return written({{.more = [&](TiffFile& file) {
+      file.setArray(tiePointsTag, TIFF_DOUBLE, ties);
+      file.setArray(33550, TIFF_DOUBLE, scale);
+      file.setArray<std::uint16_t>(34735, TIFF_SHORT,
+                                   {1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, rasterType, 3072, 0, 1, 32633});
+      file.setText(TIFFTAG_GDAL_NODATA, "5");
+    }}});
+  }
+
+  [[nodiscard]] std::vector<double> tiesAfter(const std::string& arguments) const {
+    EXPECT_EQ(shell(folder.path(), "voxloom --quiet --force " + arguments).error, "");
+    return TiffFile(folder / "b.tif", "r").array<double>(tiePointsTag, TIFF_DOUBLE);
   }
 
   TemporaryFolder folder;
@@ -76,6 +115,89 @@ TEST_F(Tiff, PagesMustBeAlikeAndAllThere) {
   for (std::size_t length = 1; length < whole.size() - 4; length += 7) {
     EXPECT_ERROR(loadImage(folder.write("cut.tif", whole.substr(0, length))), "cut short") << length;
   }
+}
+
+TEST_F(Tiff, ImageJAndOmeSayWhatThePagesAre) {
+  const Image imageJ = described(
+      "ImageJ=1.54f\nimages=12\nchannels=2\nslices=3\nframes=2\nunit=\\u00B5m\nspacing=2.5\nfinterval=7\n", 12);
+  EXPECT_EQ(imageJ.info().sizeText(), "1 x 1 x 3 x 2");
+  EXPECT_THAT(valuesOf(imageJ), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
+  EXPECT_EQ(imageJ.info().geometry, (Geometry{.spacing = {0.5, 0.25, 2.5}, .unit = "um", .volumeSpacing = 7}));
+
+  const std::string ome = R"(<OME><Image><Pixels DimensionOrder='XYZTC' SizeC="2" SizeZ="3" SizeT="2"
+      PhysicalSizeX="0.2" PhysicalSizeY="0.3" PhysicalSizeZ="1500" PhysicalSizeZUnit="nm"></Pixels></Image></OME>)";
+  const Image other = described(ome, 12);
+  EXPECT_THAT(valuesOf(other), ElementsAre(0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11));
+  EXPECT_EQ(other.info().geometry, (Geometry{.spacing = {0.2, 0.3, 1.5}, .unit = "um"}));
+  EXPECT_ERROR(described(ome, 6), "counts 12 planes, but it has 6");
+  for (const char* name : {"b.tif", "b.ome.tif"}) {
+    EXPECT_EQ(save(imageJ, folder / name), "");
+    EXPECT_TRUE(sameBytes(loadImage(folder / name), imageJ));
+    EXPECT_EQ(loadImage(folder / name).info().size, imageJ.info().size);
+    EXPECT_EQ(loadImage(folder / name).info().geometry, imageJ.info().geometry);
+  }
+  for (const char* description : {"ImageJ=1.54f\nunit=inch\n", "a scan"}) {
+    EXPECT_EQ(described(description, 2).info().geometry, Geometry()) << "print resolution is not spacing";
+  }
+}
+
+TEST_F(Tiff, EveryTypeComesBack) {
+  for (int type = 0; type <= static_cast<int>(PixelType::Float64); ++type) {
+    const Image image =
+        noise({.type = static_cast<PixelType>(type), .components = 2, .axes = 3, .size = {701, 500, 2, 1}});
+    EXPECT_EQ(save(image, path), "");
+    EXPECT_TRUE(sameBytes(loadImage(path), image)) << type;
+  }
+}
+
+TEST_F(Tiff, AMapKeepsItsPlaceAndItsGapsThroughFilters) {
+  EXPECT_THAT(onMap({1, 0, 0, 500030, 4000000, 0}, {30, 20, 0}, 2).info().geometry.origin,
+              ElementsAre(500000, 4000000, 0));
+  const Image map = onMap({1, 0, 0, 500030, 4000000, 0}, {30, 20, 0});
+  EXPECT_THAT(map.info().geometry.worldOf({2, 1, 0}), ElementsAre(500075, 3999970, 0));
+  EXPECT_EQ(largestDifference(valuesOf(map), {1, 2, 3, 4, NAN, 6}), 0);
+  EXPECT_THAT(save(map, folder / "a.nrrd"), testing::HasSubstr("keeps no map projection"));
+
+  EXPECT_THAT(tiesAfter("convert a.tif b.tif"), ElementsAre(0, 0, 0, 500000, 4000000, 0));
+  EXPECT_EQ(TiffFile(folder / "b.tif", "r").text(TIFFTAG_GDAL_NODATA), "5");
+  EXPECT_EQ(TiffFile(folder / "b.tif", "r").field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 8);
+  EXPECT_THAT(tiesAfter("image.crop --input a.tif --box 1,1,3,2 --output b.tif"),
+              ElementsAre(0, 0, 0, 500030, 3999980, 0));
+  EXPECT_EQ(TiffFile(folder / "b.tif", "r").array<std::uint16_t>(34735, TIFF_SHORT).back(), 32633);
+  EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / "b.tif")), {NAN, 6}), 0);
+  std::ignore = tiesAfter("image.arithmetic --input a.tif --value 1 --output b.tif");
+  EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / "b.tif")), {2, 3, 4, 5, NAN, 7}), 0)
+      << "a result of 5 is data";
+
+  onMap({0, 0, 0, 10, 50, 0, 3, 2, 0, 11, 49, 7}, {});
+  EXPECT_THAT(tiesAfter("image.crop --input a.tif --box 1,1,3,2 --output b.tif"),
+              ElementsAre(-1, -1, 0, 10, 50, 0, 2, 1, 0, 11, 49, 7));
+}
+
+TEST_F(Tiff, TilesThatAMapLeavesOutHaveNoData) {
+  const auto placed = [](TiffFile& file) {
+    file.setArray<double>(tiePointsTag, TIFF_DOUBLE, {0, 0, 0, 10, 50, 0});
+    file.setText(TIFFTAG_GDAL_NODATA, "5");
+  };
+  const std::vector<double> values = valuesOf(written({{.width = 17,
+                                                        .height = 1,
+                                                        .bytes = std::vector<std::uint8_t>(256, 7),
+                                                        .tags = {{TIFFTAG_TILEWIDTH, 16}, {TIFFTAG_TILELENGTH, 16}},
+                                                        .more = placed}}));
+  EXPECT_EQ(largestDifference({values.at(15), values.at(16)}, {7, NAN}), 0);
+}
+
+TEST_F(Tiff, AnUnknownCodecAndALyingHeaderAreNamed) {
+  written({{}});
+  const auto withTag = [&](std::uint16_t tag, std::uint16_t value) {
+    std::string bytes = contentsOf(path);
+    const std::size_t entry =
+        bytes.rfind(std::string{static_cast<char>(tag), static_cast<char>(tag >> 8), TIFF_SHORT, 0});
+    return folder.write("b.tif",
+                        bytes.replace(entry + 8, 2, {static_cast<char>(value), static_cast<char>(value >> 8)}));
+  };
+  EXPECT_ERROR(loadImage(withTag(TIFFTAG_COMPRESSION, 33005)), "33005 (JPEG 2000)");
+  EXPECT_ERROR(loadImage(withTag(TIFFTAG_IMAGEWIDTH, 60000)), "cut short");
 }
 
 }  // namespace

@@ -1,0 +1,150 @@
+// NumPy's .npy, with the axes [z,] y, x [, channel].
+
+#include <algorithm>
+#include <format>
+
+#include "framework/data/image_ops.h"
+#include "framework/data/text.h"
+#include "framework/io/formats.h"
+#include "framework/io/gzip.h"
+#include "framework/io/losses.h"
+#include "kernels/core/cpu_executor.h"
+
+namespace voxloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view magic = "\x93NUMPY";
+/// In the order of PixelType.
+constexpr std::array<std::string_view, 10> typeCodes{"u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"};
+/// A last axis of three that is up to this long counts as channels.
+constexpr Index mostChannels = 4;
+
+std::string readHeader(ByteReader& reader) {
+  std::array<char, 8> start{};
+  reader.read(std::as_writable_bytes(std::span(start)));
+  if (std::string_view(start.data(), magic.size()) != magic) {
+    throw Error("it is not a NumPy array");
+  }
+  std::uint32_t length = 0;
+  reader.read(std::as_writable_bytes(std::span(&length, 1)).first(start[6] == 1 ? 2 : 4));
+  std::string header(std::min<std::uint32_t>(length, 1 << 16), ' ');
+  reader.read(std::as_writable_bytes(std::span(header)));
+  return header;
+}
+
+/// What follows the key in the header's dictionary.
+std::string_view valueOf(std::string_view header, std::string_view key) {
+  const std::size_t colon = header.find(':', header.find(key));
+  return colon == std::string_view::npos ? "" : trim(header.substr(colon + 1));
+}
+
+/// z, y, x and channels.
+std::array<Index, 4> shapeIn(std::string_view header) {
+  const std::string_view tuple = valueOf(header, "shape");
+  std::vector<Index> shape;
+  double values = 1;
+  for (const std::string_view field : split(tuple.substr(0, tuple.find(')')), "(, L")) {
+    const double length = parseNumber(field).value_or(0);
+    values *= length;
+    if (!(length >= 1 && values < 0x1p48)) {
+      throw Error("it is empty, or its header gives no valid shape");
+    }
+    shape.push_back(static_cast<Index>(length));
+  }
+  if (shape.size() > 4 || (shape.size() == 4 && shape.back() > 1 << 20)) {
+    throw Error("its axes are not [z,] y, x [, channel]");
+  }
+  if (shape.size() < 3 || (shape.size() == 3 && shape.back() > mostChannels)) {
+    shape.push_back(1);
+  }
+  std::array<Index, 4> padded{1, 1, 1, 1};
+  std::ranges::copy_backward(shape, padded.end());
+  return padded;
+}
+
+Image transposed(const Image& image) {
+  const auto& [x, y, z, volumes] = image.info().size;
+  const Index channels = image.info().components;
+  Image result(image.info());
+  CpuExecutor().run(CopyBlock{.input = image.readOnHost().data,
+                              .inputStrides = {z * y * x, z * y, z, 1, 0},
+                              .output = result.writeOnHost(),
+                              .outputStrides = {1, channels, channels * x, channels * x * y, 0},
+                              .size = {channels, x, y, z, 1},
+                              .type = image.info().type});
+  return result;
+}
+
+Image fromHalves(const Image& halves) {
+  Image result(halves.info().withType(PixelType::Float32));
+  std::ranges::transform(halves.readOnHost<std::uint16_t>(), result.writeOnHost<float>().begin(),
+                         [](std::uint16_t bits) { return static_cast<float>(std::bit_cast<_Float16>(bits)); });
+  return result;
+}
+
+DataPtr readNpy(const fs::path& path, const Warn& /*warn*/) {
+  ByteReader reader(path);
+  const std::string header = readHeader(reader);
+  const std::string_view descriptor = valueOf(header, "descr");
+  const std::string_view code = descriptor.size() > 4 && descriptor[4] == descriptor[0] ? descriptor.substr(2, 2) : "";
+  const auto* found = std::ranges::find(typeCodes, code == "f2" ? "u2" : code);
+  if (found == typeCodes.end() && code != "b1") {
+    throw Error(std::format("its type, {}, is not one of real numbers",
+                            descriptor.substr(0, std::min<std::size_t>(descriptor.find(','), 40))));
+  }
+  const auto [z, y, x, channels] = shapeIn(header);
+  const ImageInfo info{.type = code == "b1" ? PixelType::UInt8 : static_cast<PixelType>(found - typeCodes.begin()),
+                       .components = static_cast<int>(channels),
+                       .axes = z > 1 ? 3 : 2,
+                       .size = {x, y, z, 1},
+                       .display = channels == 3 || channels == 4 ? Display::Colour : Display::Intensity};
+  if (static_cast<double>(info.bytes()) > reader.mostBytes()) {
+    throw Error(std::format("it is cut short: {} values do not fit in it. Copy or download it again", info.sizeText()));
+  }
+  Image image(info);
+  const std::span bytes(static_cast<std::byte*>(image.writeOnHost()), info.bytes());
+  reader.read(bytes);
+  for (std::size_t first = 0; descriptor[1] == '>' && first < bytes.size(); first += sizeOf(info.type)) {
+    std::ranges::reverse(bytes.subspan(first, sizeOf(info.type)));
+  }
+  if (code == "b1") {
+    std::ranges::replace(bytes, std::byte{1}, std::byte{255});
+    image = image.describedAs(info.shownAs(Display::Mask));
+  }
+  image = valueOf(header, "fortran_order").starts_with("True") ? transposed(image) : image;
+  return share(code == "f2" ? fromHalves(image) : image);
+}
+
+void writeNpy(const Data& data, const fs::path& path, const Warn& warn) {
+  const auto& given = static_cast<const Image&>(data);
+  if (given.info().volumes() > 1 && given.info().components > 1) {
+    throw Error("an array has one axis for volumes or for channels, and this has both; use .nrrd");
+  }
+  warnOfLosses(given.info(), "NumPy", noGeometry, warn);
+  CpuExecutor cpu;
+  const Image image = volumesAsComponents(cpu, given);
+  const ImageInfo& info = image.info();
+  // An axis of length 1 stays where leaving it out would make the array read as another shape.
+  const bool hasChannels = info.components > 1 || (info.size[2] > 1 && info.size[0] <= mostChannels);
+  const bool hasSlices = info.size[2] > 1 || info.components > mostChannels;
+  std::string header =
+      std::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}, {}{}), }}",
+                  typeCodes.at(static_cast<std::size_t>(info.type)), hasSlices ? std::format("{}, ", info.size[2]) : "",
+                  info.size[1], info.size[0], hasChannels ? std::format(", {}", info.components) : "");
+  header = std::format("{}\x01{:c}{:c}{:c}{:<117}\n", magic, 0, 118, 0, header);
+  writeBytes(path,
+             {Piece(std::as_bytes(std::span(header))),
+              Piece({static_cast<const std::byte*>(image.readOnHost().data), info.bytes()})},
+             false);
+}
+
+}  // namespace
+
+FileFormat npyFormat() {
+  return {
+      .name = "NumPy", .type = std::string(Image::typeName), .endings = {".npy"}, .read = readNpy, .write = writeNpy};
+}
+
+}  // namespace voxloom
