@@ -6,6 +6,7 @@ option(VOXLOOM_GUI "Build the desktop application, which needs Qt 6 and VTK" ON)
 option(VOXLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VOXLOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VOXLOOM_CPU_ARCH "x86-64-v3" CACHE STRING "The -march of CPU code; native is faster, but runs only on this kind of host")
+set(VOXLOOM_SANITIZE "" CACHE STRING "What -fsanitize gets, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -15,6 +16,10 @@ set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${VOXLOOM_WARNINGS_AS_ERRORS})
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wnon-virtual-dtor;-Wno-missing-field-initializers>")
 add_link_options(LINKER:--as-needed)
+if(VOXLOOM_SANITIZE)
+  add_compile_options(-fsanitize=${VOXLOOM_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${VOXLOOM_SANITIZE})
+endif()
 
 # The build tree is laid out like an installed one, and the program finds its parts from its own place.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

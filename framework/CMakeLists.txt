@@ -20,10 +20,11 @@ add_library(voxloom_sdk SHARED
   data/image.cpp data/image_info.cpp data/image_ops.cpp data/packed.cpp data/sequence.cpp data/sky.cpp
   data/table.cpp data/text.cpp
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
-  filter/parameter.cpp
+  filter/fitting.cpp filter/parameter.cpp filter/tiles.cpp
   plugin/loader.cpp plugin/registry.cpp
   ${io_sources}
   graph/engine.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
+  graph/stream.cpp
   host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
 set_target_properties(voxloom_sdk PROPERTIES EXPORT_NAME sdk OUTPUT_NAME voxloom)

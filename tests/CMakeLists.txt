@@ -14,11 +14,23 @@ add_library(test_probes STATIC)
 voxloom_add_kernels(test_probes kernels/probes.cpp)
 target_link_libraries(test_probes PRIVATE voxloom_core)
 
+# Those with threads of their own are apart, so that the thread sanitizer need not build the rest.
+file(GLOB engine_tests framework/batch_test.cpp framework/fitting_test.cpp framework/graph_test.cpp
+  framework/sequence_test.cpp framework/stream_test.cpp)
+add_library(engine_tests OBJECT ${engine_tests})
+target_link_libraries(engine_tests PUBLIC test_support nlohmann_json::nlohmann_json TIFF::TIFF)
+add_executable(voxloom_engine_tests EXCLUDE_FROM_ALL)
+target_link_libraries(voxloom_engine_tests PRIVATE engine_tests)
+add_dependencies(voxloom_engine_tests program)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS kernels/*_test.cpp framework/*_test.cpp plugins/*.cpp)
-add_executable(voxloom_tests ${unit_tests})
+list(REMOVE_ITEM unit_tests ${engine_tests})
+add_executable(voxloom_tests ${unit_tests} fuzz/properties.cpp)
 target_link_libraries(voxloom_tests PRIVATE
-  test_support test_probes voxloom_contours_kernels voxloom_lensing_kernels Eigen3::Eigen nlohmann_json::nlohmann_json
-  TIFF::TIFF ZLIB::ZLIB ITKniftiio ITKIONIFTI ${stock_filters})
+  engine_tests test_probes voxloom_contours_kernels voxloom_lensing_kernels Eigen3::Eigen ZLIB::ZLIB ITKniftiio ITKIONIFTI
+  ${stock_filters})
+set_source_files_properties(framework/parsers_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS VOXLOOM_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)
@@ -48,7 +60,8 @@ foreach(part plugin program)
     -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/consumer -DPART=${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
 endforeach()
 
-# Never built here. It puts the consumers' sources in the compilation database, for the linter.
-add_library(linted_consumers OBJECT EXCLUDE_FROM_ALL consumer/plugin/plugin.cpp consumer/program/fibres.cpp)
+# Never built here. It puts the sources of the consumers and the fuzzer in the compilation database, for the linter.
+add_library(linted_consumers OBJECT EXCLUDE_FROM_ALL consumer/plugin/plugin.cpp consumer/program/fibres.cpp
+  fuzz/fuzzer.cpp)
 voxloom_add_kernels(linted_consumers consumer/plugin/scale.cpp)
 target_link_libraries(linted_consumers PRIVATE voxloom_itk)

@@ -7,6 +7,7 @@
 #include "framework/graph/pipeline_file.h"
 #include "framework/io/files.h"
 #include "framework/io/gzip.h"
+#include "framework/io/two_files.h"
 
 namespace voxloom::batch {
 namespace {
@@ -45,16 +46,19 @@ class Claims {
     }
   }
 
-  void read(const fs::path& input, const std::string& item) {
+  void read(const fs::path& input, const std::string& reader) {
     const fs::path place = fs::weakly_canonical(splitPart(input).first);
-    readers_.emplace(place.has_filename() ? place : place.parent_path(), item);
+    readers_.emplace(place.has_filename() ? place : place.parent_path(), reader);
+    if (const std::optional<fs::path> other = otherFileOf(input)) {
+      readers_.emplace(fs::weakly_canonical(*other), reader);
+    }
   }
 
   void requireApart() const {
     for (const auto& [output, writer] : writers_) {
       for (const fs::path& place : {output, output.parent_path()}) {
         if (const auto reader = readers_.find(place); reader != readers_.end()) {
-          throw UsageError(std::format("item {} would write {}, but item {} reads {}", writer, output.string(),
+          throw UsageError(std::format("item {} would write {}, but {} reads {}", writer, output.string(),
                                        reader->second, place == output ? "it" : "its folder"));
         }
       }
@@ -90,13 +94,16 @@ std::vector<StepFile> filesOf(const std::vector<Step>& steps, Kind kind) {
 Batch batchOf(const Registry& registry, Items items, const fs::path& state) {
   Batch batch{.items = std::move(items.all), .state = fs::absolute(state)};
   Claims claims;
+  for (const fs::path& file : items.files) {
+    claims.read(file, "the batch");
+  }
   for (Item& item : batch.items) {
     const std::vector<Step> steps = stepsOf(registry, item);
     if (steps.empty()) {
       throw UsageError("the pipeline saves nothing; add a node with the filter io.write");
     }
     for (const StepFile& file : filesOf(steps, Kind::InputPath)) {
-      claims.read(file.path, item.name);
+      claims.read(file.path, "item " + item.name);
     }
     for (StepFile file : filesOf(steps, Kind::OutputPath)) {
       const std::string& node = file.step->node->name;

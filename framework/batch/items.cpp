@@ -83,6 +83,8 @@ std::vector<Choice> matchesOf(const Registry& registry, const std::string& setti
   glob(pattern.text.c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  std::ranges::for_each(
+      paths, [](std::string& path) { path.resize(std::max<std::size_t>(path.find_last_not_of('/') + 1, 1)); });
   if (paths.empty()) {
     throw Error(std::format("no file matches {}", pattern.text));
   }
@@ -179,7 +181,7 @@ class ItemMaker {
       if (std::ranges::count(choice.cells, cell.column, &Cell::column) > 1) {
         throw UsageError(std::format("{} is given twice", cell.column));
       }
-      const bool isParameter = cell.column.find('.') != std::string::npos;
+      const bool isParameter = namesParameter(cell.column);
       if (isParameter && specOf(cell.column).isPath()) {
         items.varying.insert(Address::parse(cell.column).node);
       } else {
@@ -192,6 +194,12 @@ class ItemMaker {
   }
 
  private:
+  /// A label may have a dot too, as in "Conc. (mM)".
+  static bool namesParameter(const std::string& column) {
+    const std::size_t dot = column.rfind('.');
+    return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
+  }
+
   [[nodiscard]] const ParameterSpec& specOf(const std::string& column) const {
     const Address address = Address::parse(column);
     return registry_.filter(base_.node(address.node).filter).parameter(address.name);
@@ -231,10 +239,14 @@ Items itemsOf(const Registry& registry, const Pipeline& pipeline, const ItemSour
     choices = combined(choices, matchesOf(registry, pattern));
   }
   for (const std::string& sweep : sources.sweeps) {
+    if (std::ranges::count(sources.settings, cellOf(sweep).column,
+                           [](const std::string& each) { return cellOf(each).column; }) > 0) {
+      throw UsageError(std::format("{} has both --set and --sweep", cellOf(sweep).column));
+    }
     choices = combined(choices, valuesOf(sweep));
   }
   const ItemMaker maker(registry, pipeline, sources.settings);
-  Items items;
+  Items items{.files = std::vector(sources.table.empty() ? 0 : 1, sources.table)};
   for (const Choice& choice : choices) {
     try {
       maker.add(choice, items);

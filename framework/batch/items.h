@@ -26,6 +26,8 @@ struct Items {
   std::vector<Item> all;
   /// The nodes whose paths depend on the item.
   std::set<std::string> varying;
+  /// Those that they were read from.
+  std::vector<std::filesystem::path> files;
 };
 
 Items itemsOf(const Registry& registry, const Pipeline& pipeline, const ItemSources& sources);

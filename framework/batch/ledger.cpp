@@ -49,7 +49,7 @@ fs::path Ledger::fileFor(const fs::path& output, const char* kind) const {
 bool Ledger::isCurrent(const fs::path& output, const std::string& cause) const {
   const Record record = recordIn(fileFor(output, "records"));
   const fs::path folder = output.parent_path();
-  const auto isUnchanged = [&](const auto& file) { return stampOf(folder / file.first) == file.second; };
+  const auto isUnchanged = [&](const auto& file) { return stampOfOne(folder / file.first) == file.second; };
   return record.cause == cause && std::ranges::all_of(record.written, isUnchanged) &&
          std::ranges::all_of(record.found, isUnchanged);
 }
@@ -61,7 +61,7 @@ void Ledger::requireOwn(const fs::path& output, const fs::path& file) const {
   Record record = recordIn(fileFor(output, "records"));
   const std::string name = file.filename().string();
   const bool isKnown = record.written.contains(name);
-  if (const std::string stamp = stampOf(file); record.written[name] != stamp && record.replaced[name] != stamp) {
+  if (const std::string stamp = stampOfOne(file); record.written[name] != stamp && record.replaced[name] != stamp) {
     throw Error(
         std::format("{} {}; --force replaces it", file.string(),
                     isKnown ? "has changed since the batch wrote it" : "exists, and this batch did not write it"));
@@ -73,11 +73,11 @@ void Ledger::record(const fs::path& output, const Staging& staged, const std::st
   Record record{.cause = cause};
   for (const fs::directory_entry& entry : fs::directory_iterator(staged.folder())) {
     const std::string name = entry.path().filename().string();
-    record.written[name] = stampOf(entry.path());
-    record.replaced[name] = stampOf(output.parent_path() / name);
+    record.written[name] = stampOfOne(entry.path());
+    record.replaced[name] = stampOfOne(output.parent_path() / name);
   }
   for (const fs::path& file : found) {
-    record.found[fs::absolute(file).string()] = stampOf(file);
+    record.found[fs::absolute(file).string()] = stampOfOne(file);
   }
   std::string bytes;
   Json::to_cbor(Json::array({record.cause, record.written, record.replaced, record.found}), bytes);

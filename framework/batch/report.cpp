@@ -21,7 +21,7 @@ class Rows {
   void add(const Item& item, const Table& table) {
     fill("item", Table::Texts(table.rows(), item.name));
     for (const auto& [name, text] : item.labels) {
-      fill(name == "item" ? "item_item" : name, Table::Texts(table.rows(), text));
+      fill(*labels_.insert(name == "item" ? "item_item" : name).first, Table::Texts(table.rows(), text));
     }
     for (const Table::Column& column : table.columns()) {
       const bool isTaken = column.name == "item" || std::ranges::count(item.labels, column.name, &Label::first) > 0;
@@ -37,11 +37,14 @@ class Rows {
       cells.resize(rows_);
       // As text, a negative number would be guarded like a formula.
       const Table::Column typed = columnOf(column.name, cells);
+      const bool isResult = !labels_.contains(column.name);
       std::size_t row = 0;
       const auto isKept = [&](const std::string& cell) {
-        return typed.text(row++) == cell || cell == "nan" || cell.starts_with('-');
+        return typed.text(row++) == cell || (isResult && cell == "nan");
       };
-      column = std::ranges::all_of(cells, isKept) ? typed : column;
+      const bool hasNumbers =
+          isResult ? std::ranges::count(cells, "") < std::ssize(cells) : std::ranges::count(cells, "") == 0;
+      column = hasNumbers && std::ranges::all_of(cells, isKept) ? typed : column;
     }
     return Table(std::move(columns_));
   }
@@ -60,6 +63,7 @@ class Rows {
   }
 
   std::vector<Table::Column> columns_;
+  std::set<std::string> labels_;
   std::size_t rows_ = 0;
 };
 
@@ -120,7 +124,9 @@ Outcome conclude(const Registry& registry, const Batch& batch, const BatchSettin
   writeData(registry, std::move(report).table(), outcome.report, true, [](const std::string&) {});
   requireGatherable(batch, settings.force);
   for (const auto& [node, path] : batch.gathered) {
-    gather(registry, ledger, done, node, path);
+    if (!done.empty()) {  // a drive that is not mounted must not empty the table
+      gather(registry, ledger, done, node, path);
+    }
   }
   return outcome;
 }

@@ -81,8 +81,8 @@ class ItemObserver : public RunObserver {
   void onNodeStart(const Step& step, const DeviceChoice& choice) override {
     const bool isOnGpu = choice.device.isCuda();
     seen_.deviceByNode[step.node->name] = isOnGpu ? surveyGpus().gpus.at(choice.device.index).name : "cpu";
-    if (isOnGpu) {
-      gpu_.lock();
+    if (isOnGpu != gpu_.owns_lock()) {
+      isOnGpu ? gpu_.lock() : gpu_.unlock();
     }
   }
 

@@ -72,7 +72,11 @@ Submitted submit(const Batch& batch, const std::vector<std::size_t>& pending, co
     words.insert(words.end(),
                  {(submitted.logs / "job.sh").string(), fs::read_symlink("/proc/self/exe").string(), file, task,
                   std::format("--seed={}", settings.run.seed), std::format("--jobs={}", std::max(settings.jobs, 1)),
-                  "--device=" + (settings.run.device ? settings.run.device->name() : "auto")});
+                  "--device=" + (settings.run.device ? settings.run.device->name() : "auto") +
+                      join(settings.run.resources.partners, "", [](Device partner) { return "," + partner.name(); })});
+    if (settings.run.resources.memory > 0) {
+      words.push_back(std::format("--memory={}", settings.run.resources.memory));
+    }
     if (settings.force) {
       words.emplace_back("--force");
     }

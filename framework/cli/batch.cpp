@@ -61,7 +61,9 @@ void runBatch(const Registry& registry, const BatchRequest& request, const Optio
   }
   const std::filesystem::path state =
       request.state.empty() ? std::filesystem::path(request.pipeline).replace_extension(".batch") : request.state;
-  const Batch batch = batchOf(registry, itemsOf(registry, loadPipeline(request.pipeline), request.sources), state);
+  Items items = itemsOf(registry, loadPipeline(request.pipeline), request.sources);
+  items.files.push_back(request.pipeline);
+  const Batch batch = batchOf(registry, std::move(items), state);
   checkWritable(registry, batch.state / "report.csv", Table::typeName, true);
   requireGatherable(batch, options.force);
   const std::vector<std::size_t> pending = pendingItems(registry, batch, settings.run.seed);

@@ -7,7 +7,7 @@
 namespace voxloom::cli {
 
 inline constexpr std::string_view commonOptions =
-    "\nEverywhere: --device auto|cpu|cuda[:N], --threads N, --seed N, --quiet, --force\n";
+    "\nEverywhere: --device auto|cpu|cuda[:N], --memory SIZE, --threads N, --seed N, --quiet, --force\n";
 
 void listFilters(const Registry& registry);
 std::string helpPage(const FilterSpec& filter);

@@ -37,7 +37,9 @@ constexpr std::string_view usageForm = R"(Voxloom: image and volume processing o
   voxloom demo [FOLDER]                      run the example pipelines, by default into voxloom-demo
 {}
 Everywhere:
-  --device auto|cpu|cuda[:N]   auto takes the GPU when the work repays starting it
+  --device auto|cpu|cuda[:N]   auto takes the GPU when the work repays starting it;
+                               cuda:0,cuda:1 shares tiles among GPUs
+  --memory SIZE                the most that filters may use on a device, such as 2G; by default what is free
   --threads N                  CPU threads; by default all
   --seed N                     for filters that draw random numbers
   --quiet                      show only warnings and errors
@@ -57,6 +59,7 @@ class CommandLine {
     app_.add_flag("-h,--help", wantsHelp_);
     app_.add_flag("--version", wantsVersion_);
     app_.add_option("--device", device_);
+    app_.add_option("--memory", memory_);
     app_.add_option("--threads", threads_);
     app_.add_option("--seed", seed_);
     app_.add_flag("--quiet", options_.quiet);
@@ -88,7 +91,8 @@ class CommandLine {
     } else if (command.empty()) {
       throw UsageError(std::format("name a command.\n\n{}", usage()));
     } else {
-      options_.settings.device = parseDevice(device_);
+      std::tie(options_.settings.device, options_.settings.resources.partners) = parseDevices(device_);
+      options_.settings.resources.memory = memory_ ? parseBytes(*memory_) : 0;
       options_.settings.seed = wholeNumber("--seed", seed_, {.minimum = 0}).value_or(defaultSeed);
       options_.settings.threads =
           static_cast<int>(wholeNumber("--threads", threads_, {.minimum = 1, .maximum = 4096}).value_or(0));
@@ -288,6 +292,7 @@ class CommandLine {
   BatchRequest batch_;
   batch::SlurmSettings slurm_;
   std::string device_ = "auto";
+  std::optional<std::string> memory_;
   std::optional<std::string> threads_;
   std::optional<std::string> seed_;
   std::string first_;

@@ -100,6 +100,7 @@ void runCommand(const Registry& registry, const Command& command, const std::vec
   command.run({.registry = registry,
                .arguments = arguments,
                .device = options.settings.device,
+               .resources = options.settings.resources,
                .threads = options.settings.threads,
                .seed = options.settings.seed,
                .force = options.force,
@@ -137,7 +138,7 @@ void runFilter(const Registry& registry, const FilterSpec& filter, const std::ma
 
 void convert(const Registry& registry, const std::string& from, const std::string& to, const Options& options) {
   Pipeline pipeline;
-  addWriter(pipeline, "OUT", to, addReader(pipeline, "IN", from, anyType, options.reading));
+  addWriter(pipeline, "output", to, addReader(pipeline, "input", from, anyType, options.reading));
   run(registry, pipeline, options);
 }
 

@@ -13,6 +13,8 @@ namespace voxloom {
 
 class Packing;
 struct ImageInfo;
+struct PartReader;
+struct PartWriter;
 
 /// Names and values, in the order in which `voxloom info` shows them.
 using Summary = std::vector<std::pair<std::string, std::string>>;
@@ -84,6 +86,10 @@ struct FileFormat {
   std::function<DataPtr(const std::filesystem::path&, const ChoosePacking&, const Warn&)> readPacked;
   /// It writes into an empty folder, and all that it leaves there is moved into place.
   std::function<void(const Data&, const std::filesystem::path&, const Warn&)> write;
+  /// For images that need never be whole in memory; see parts.h. These give an empty result for a file that does not
+  /// allow it, such as a compressed one.
+  std::function<PartReader(const std::filesystem::path&, const Warn&)> openParts;
+  std::function<PartWriter(const ImageInfo& whole, const std::filesystem::path&, const Warn&)> createParts;
   /// Where such a file may lie beside an image file, best first. `stem` is the image's path without its ending.
   std::function<std::vector<std::filesystem::path>(const std::filesystem::path& image,
                                                    const std::filesystem::path& stem)>

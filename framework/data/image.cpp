@@ -13,9 +13,9 @@ namespace voxloom {
 /// Keyed by the GPU's executor, which lives as long as the process, or by null for the host.
 class Image::Copies {
  public:
-  Copies(std::size_t bytes, std::shared_ptr<void> host) : bytes_(bytes) {
-    if (host != nullptr) {
-      byPlace_[nullptr] = std::move(host);
+  Copies(std::size_t bytes, std::shared_ptr<void> pixels, Executor* place = nullptr) : bytes_(bytes) {
+    if (pixels != nullptr) {
+      byPlace_[place] = std::move(pixels);
     }
   }
 
@@ -36,11 +36,23 @@ class Image::Copies {
     return bringTo(place);
   }
 
-  void* forWriting(Executor* place) {
+  /// With an executor of the CPU, new pixels count against its budget.
+  void* forWriting(Executor* executor) {
+    Executor* const place = executor == nullptr ? nullptr : placeOf(*executor);
     const std::scoped_lock lock(mutex_);
-    const std::shared_ptr<void> memory = byPlace_.empty() ? allocate(place) : bringTo(place);
+    const std::shared_ptr<void> memory = byPlace_.empty() ? allocate(executor) : bringTo(place);
     byPlace_ = {{place, memory}};
     return memory.get();
+  }
+
+  bool leaveGpus() {
+    const std::scoped_lock lock(mutex_);
+    if (byPlace_.size() == byPlace_.count(nullptr)) {
+      return false;
+    }
+    const std::shared_ptr<void> memory = bringTo(nullptr);
+    byPlace_ = {{nullptr, memory}};
+    return true;
   }
 
  private:
@@ -107,11 +119,20 @@ AnyPixels Image::read(Executor& executor) const {
 
 AnyPixels Image::readOnHost() const { return {.data = copies_->forReading(nullptr).get(), .type = info_.type}; }
 
-void* Image::write(Executor& executor) { return copies_->forWriting(Copies::placeOf(executor)); }
+void* Image::write(Executor& executor) { return copies_->forWriting(&executor); }
 
 void* Image::writeOnHost() { return copies_->forWriting(nullptr); }
 
 Image Image::onHostOnly() const { return {info_, copies_->forReading(nullptr)}; }
+
+Image Image::onlyOn(Executor& executor) const {
+  Image image = *this;
+  Executor* const place = Copies::placeOf(executor);
+  image.copies_ = std::make_shared<Copies>(info_.bytes(), copies_->forReading(place), place);
+  return image;
+}
+
+bool Image::leaveGpus() const { return copies_->leaveGpus(); }
 
 void Image::requireType(PixelType type) const {
   if (type != info_.type) {

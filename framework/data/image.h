@@ -60,6 +60,10 @@ class Image : public DataOf<Image> {
 
   /// A handle to the host copy alone, which holds on to no GPU memory.
   [[nodiscard]] Image onHostOnly() const;
+  /// A handle to the copy on that device alone, which it keeps whatever other threads do with the image.
+  [[nodiscard]] Image onlyOn(Executor& executor) const;
+  /// Moves the pixels to the host for all handles, and returns whether a GPU had them. Pointers to that copy dangle.
+  [[nodiscard]] bool leaveGpus() const;
 
  private:
   class Copies;

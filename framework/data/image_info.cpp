@@ -76,6 +76,7 @@ std::string ImageInfo::sizeText() const {
 ImageInfo ImageInfo::withType(PixelType newType) const {
   ImageInfo info = *this;
   info.type = newType;
+  info.noData = noData && newType >= PixelType::Float32 ? std::optional(NoData{NAN, newType}) : std::nullopt;
   return info;
 }
 

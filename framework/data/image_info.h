@@ -28,6 +28,8 @@ struct Region {
   /// The same pixels, in an image whose region is `to` rather than `from`.
   [[nodiscard]] Region moved(const Region& from, const Region& to) const;
 
+  [[nodiscard]] Index voxels() const { return size[0] * size[1] * size[2]; }
+
   bool operator==(const Region&) const = default;
 };
 
@@ -82,7 +84,8 @@ struct Chart {
   /// Both or neither are set; see sky.h. They give NaN for a place that the other side lacks.
   std::function<SkyPoint(const Vector3<double>& world)> toSky;
   std::function<Vector3<double>(SkyPoint point)> fromSky;
-  /// Names the frame of those points, unless they are RA and Dec in ICRS or J2000.
+  /// Names the frame of those points, unless they are RA and Dec in ICRS or J2000. Of a map, it names the coordinate
+  /// system if that is known, as in "EPSG:32633".
   std::string otherFrame;
   /// The same chart as the cards of a FITS header, for the pixels that `cardsGeometry` places in the world.
   std::string cards;
@@ -91,6 +94,12 @@ struct Chart {
 
 /// The key in an image's metadata of a std::string of FITS cards that say nothing of its size or place.
 inline constexpr std::string_view fitsCardsKey = "fits cards";
+
+/// How a file marked its pixels without data.
+struct NoData {
+  double marker;
+  PixelType type;
+};
 
 /// Everything about an image but its pixels, which lie in memory as [volume][z][y][x][component].
 struct ImageInfo {
@@ -105,6 +114,8 @@ struct ImageInfo {
   Display display = Display::Intensity;
   /// The values' natural limits, if they have any.
   std::optional<std::array<double, 2>> range;
+  /// Set if NaN stands for pixels without data. `withType` keeps that, and forgets how the file marked them.
+  std::optional<NoData> noData;
   /// Null for anatomy and for plain pictures.
   std::shared_ptr<const Chart> chart;
   /// The file whose volumes these are, for finding files that belong to it. A filter that reorders axes or volumes

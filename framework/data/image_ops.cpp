@@ -13,6 +13,12 @@ CopyBlock::Axes stridesOf(const ImageInfo& info) {
   return {1, row, row * info.size[1], row * info.size[1] * info.size[2], 0};
 }
 
+Index valuesBefore(const Vector3<Index>& pixel, const ImageInfo& info) {
+  const CopyBlock::Axes strides = stridesOf(info);
+  return (pixel[0] - info.start[0]) * info.components + (pixel[1] - info.start[1]) * strides[1] +
+         (pixel[2] - info.start[2]) * strides[2];
+}
+
 }  // namespace
 
 Image converted(Executor& executor, const Image& image, PixelType type) {
@@ -46,8 +52,7 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
     throw Error("a region reaches outside the image's pixels");
   }
   const CopyBlock::Axes strides = stridesOf(from);
-  const Index offset = (region.start[0] - from.start[0]) * from.components +
-                       (region.start[1] - from.start[1]) * strides[1] + (region.start[2] - from.start[2]) * strides[2];
+  const Index offset = valuesBefore(region.start, from);
   Image result(from.withRegion(region));
   executor.run(
       CopyBlock{.input = image.read(executor).visit([&](const auto* values) -> const void* { return values + offset; }),
@@ -57,6 +62,22 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
                 .size = {region.size[0] * from.components, region.size[1], region.size[2], from.volumes(), 1},
                 .type = from.type});
   return result;
+}
+
+void place(Executor& executor, const Image& part, Image& whole) {
+  const ImageInfo& from = part.info();
+  const ImageInfo& to = whole.info();
+  if (from.region().within(to.region()) != from.region() || from.type != to.type || from.components != to.components ||
+      from.volumes() != to.volumes()) {
+    throw Error("a part does not fit into its image");
+  }
+  executor.run(CopyBlock{
+      .input = part.read(executor).data,
+      .inputStrides = stridesOf(from),
+      .output = static_cast<std::byte*>(whole.write(executor)) + valuesBefore(from.start, to) * sizeOf(to.type),
+      .outputStrides = stridesOf(to),
+      .size = {from.size[0] * from.components, from.size[1], from.size[2], from.volumes(), 1},
+      .type = from.type});
 }
 
 Image reorderedLike(Executor& executor, const Image& image, const ImageInfo& reference) {

@@ -16,6 +16,9 @@ Image asMask(Executor& executor, const Image& image);
 /// The region must lie inside the image.
 Image cropped(Executor& executor, const Image& image, const Region& region);
 
+/// Copies a part into its place in the whole, which has the same type, components and volumes.
+void place(Executor& executor, const Image& part, Image& whole);
+
 /// With its axes in the order and direction of the reference's, if they are parallel to those.
 Image reorderedLike(Executor& executor, const Image& image, const ImageInfo& reference);
 

@@ -68,7 +68,7 @@ Table gatheredTables(const Sequence& sequence, const Table& first, const Warn& w
     keys.name = "item_" + keys.name;
   }
   columns.insert(columns.begin(), keys);
-  return Table(columns, first.shape());
+  return Table(columns, first.shape(), first.frame());
 }
 
 Image gatheredImages(const Sequence& sequence, const Image& first, const Warn& warn) {
@@ -200,7 +200,7 @@ DataPtr rowsOfItem(const DataPtr& data, const Sequence::Layout& layout, Index in
       texts != nullptr && which == Rows::Own) {
     std::ranges::fill(*texts, label);
   }
-  return share(Table(columns, table->shape()));
+  return share(Table(columns, table->shape(), table->frame()));
 }
 
 DataPtr gathered(const Sequence& sequence, const Warn& warn) {

@@ -25,8 +25,15 @@ std::string skyText(SkyPoint point) {
 }
 
 std::optional<std::string> frameMismatch(const ImageInfo& image, const ImageInfo& other) {
-  if (!isCelestial(image) || !isCelestial(other) || image.chart->otherFrame == other.chart->otherFrame) {
+  if (image.chart == nullptr || other.chart == nullptr || isCelestial(image) != isCelestial(other) ||
+      image.chart->otherFrame == other.chart->otherFrame) {
     return std::nullopt;
+  }
+  if (!isCelestial(image)) {
+    const bool areKnown = !image.chart->otherFrame.empty() && !other.chart->otherFrame.empty();
+    return areKnown ? std::optional(std::format("its coordinate system is {}, not {}, and maps are not reprojected",
+                                                image.chart->otherFrame, other.chart->otherFrame))
+                    : std::nullopt;
   }
   const auto frameOf = [](const ImageInfo& info) { return isOnSky(info) ? "ICRS" : info.chart->otherFrame; };
   return std::format("its frame on the sky is {}, not {}", frameOf(image), frameOf(other));

@@ -10,7 +10,7 @@ namespace voxloom {
 /// In the frame that tables and lens models use.
 [[nodiscard]] inline bool isOnSky(const ImageInfo& info) { return isCelestial(info) && info.chart->otherFrame.empty(); }
 
-/// Why two images of the sky cannot be laid over each other, as in "its frame is ...".
+/// Why two images of the sky, or two maps, cannot be laid over each other, as in "its frame is ...".
 std::optional<std::string> frameMismatch(const ImageInfo& image, const ImageInfo& other);
 
 /// Such as "RA 07:23:18.477, Dec -73:27:17.00".

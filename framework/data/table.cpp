@@ -24,7 +24,8 @@ std::string Table::Column::text(std::size_t row) const {
   return std::get<Texts>(cells).at(row);
 }
 
-Table::Table(std::vector<Column> columns, Shape shape) : columns_(std::move(columns)), shape_(shape) {
+Table::Table(std::vector<Column> columns, Shape shape, std::string frame)
+    : columns_(std::move(columns)), shape_(shape), frame_(std::move(frame)) {
   std::set<std::string> names;
   for (const Column& column : columns_) {
     if (!names.insert(column.name).second) {

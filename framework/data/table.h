@@ -42,11 +42,13 @@ class Table : public DataOf<Table> {
   static constexpr std::array shapeNames{"none", "points", "lines", "polygons"};
 
   /// Throws if two columns share a name or differ in length.
-  explicit Table(std::vector<Column> columns, Shape shape = Shape::None);
+  explicit Table(std::vector<Column> columns, Shape shape = Shape::None, std::string frame = "");
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] std::size_t rows() const;
   [[nodiscard]] Shape shape() const { return shape_; }
+  /// The coordinate system of world_x and world_y, if they are on a map; see Chart::otherFrame.
+  [[nodiscard]] const std::string& frame() const { return frame_; }
   [[nodiscard]] Summary summary() const override;
 
   /// Names match in any letter case. Null if there is no such column.
@@ -57,6 +59,7 @@ class Table : public DataOf<Table> {
  private:
   std::vector<Column> columns_;
   Shape shape_;
+  std::string frame_;
 };
 
 }  // namespace voxloom

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "framework/data/sequence.h"
+#include "framework/filter/device_choice.h"
 #include "framework/filter/filter_spec.h"
 
 namespace voxloom {
@@ -21,6 +22,9 @@ struct Context {
   std::any* kept = nullptr;
   /// For a filter that makes parts: the one to make, unless that is the whole.
   std::optional<Region> part;
+  /// These two are for executeFitting. The second frees what the caller keeps on GPUs, and says if there was any.
+  Resources resources;
+  std::function<bool()> makeRoom;
 };
 
 using PortNames = std::set<std::string, std::less<>>;

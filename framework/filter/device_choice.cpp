@@ -1,7 +1,9 @@
 #include "framework/filter/device_choice.h"
 
+#include <cmath>
 #include <format>
 
+#include "framework/data/text.h"
 #include "framework/filter/parameter.h"
 
 namespace voxloom {
@@ -27,6 +29,33 @@ DeviceRequest parseDevice(std::string_view text) {
     return Device::cuda(static_cast<int>(std::get<std::int64_t>(index.checked(std::string(text.substr(5))))));
   }
   throw UsageError(std::format("the device is '{}', but must be auto, cpu, cuda or cuda:N", text));
+}
+
+std::pair<DeviceRequest, std::vector<Device>> parseDevices(std::string_view text) {
+  const std::vector<std::string_view> names = split(text, ", ");
+  if (names.size() < 2) {
+    return {parseDevice(trim(text)), {}};
+  }
+  std::vector<Device> gpus;
+  for (const std::string_view name : names) {
+    if (!gpus.emplace_back(parseDevice(name).value_or(Device::cpu())).isCuda()) {
+      throw UsageError(std::format("the devices are '{}', but only GPUs can share work, as in cuda:0,cuda:1", text));
+    }
+  }
+  return {gpus.front(), {gpus.begin() + 1, gpus.end()}};
+}
+
+std::size_t parseBytes(std::string_view text) {
+  const std::string given = lowerCase(trim(text));
+  const std::size_t letter = std::min(given.find_first_of("bkmgt"), given.size());
+  const std::string unit = letter == given.size() ? "b" : given.substr(letter);
+  const double bytes = std::ldexp(parseNumber(trim(given.substr(0, letter))).value_or(0),
+                                  10 * static_cast<int>(std::string_view("bkmgt").find(unit.front())));
+  const bool isUnit = unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib";
+  if (!isUnit || !(bytes >= 1024 && bytes < 0x1p60)) {
+    throw UsageError(std::format("the memory is '{}', but must be a size of 1K or more, such as 512M or 1.5G", text));
+  }
+  return static_cast<std::size_t>(bytes);
 }
 
 double expectedSeconds(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters) {

@@ -3,7 +3,7 @@
 #include <format>
 #include <mutex>
 
-#include "framework/filter/execute.h"
+#include "framework/filter/fitting.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -46,7 +46,7 @@ class ItemObserver : public Observer {
 class ItemRunner {
  public:
   ItemRunner(const FilterSpec& filter, Ports inputs, const Parameters& parameters, PortNames wanted, Device device,
-             int threads, std::uint64_t seed)
+             int threads, std::uint64_t seed, Resources resources)
       : filter_(filter),
         inputs_(std::move(inputs)),
         parameters_(filter.resolve(parameters)),
@@ -55,7 +55,8 @@ class ItemRunner {
         memory_(filter.memory ? filter.memory(inputs_, parameters_) : 0),
         cpu_(threads),
         executor_(device.isCuda() ? Executor::cuda(device.index) : cpu_),
-        seed_(seed) {}
+        seed_(seed),
+        resources_(std::move(resources)) {}
 
   Ports outputsAt(Index index, Observer& observer) {
     const std::scoped_lock lock(mutex_);
@@ -78,11 +79,12 @@ class ItemRunner {
     accountForRows(inputs, index, observer);
     ItemObserver named(observer, name);
     try {
-      outputs_ = execute(filter_, inputs, parameters_, wanted_,
-                         {.executor = executor_,
-                          .observer = named,
-                          .seed = seed_ + static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15,
-                          .kept = memory_ > 0 ? &kept_ : nullptr});
+      outputs_ = executeFitting(filter_, inputs, parameters_, wanted_,
+                                {.executor = executor_,
+                                 .observer = named,
+                                 .seed = seed_ + static_cast<std::uint64_t>(index) * 0x9E3779B97F4A7C15,
+                                 .kept = memory_ > 0 ? &kept_ : nullptr,
+                                 .resources = resources_});
     } catch (const Cancelled&) {
       throw;
     } catch (const UsageError& error) {
@@ -125,6 +127,7 @@ class ItemRunner {
   CpuExecutor cpu_;
   Executor& executor_;
   std::uint64_t seed_;
+  Resources resources_;
   std::mutex mutex_;
   std::optional<Index> last_;
   Ports outputs_;
@@ -163,8 +166,10 @@ Ports inputsOfItem(const FilterSpec& filter, const Ports& inputs, Index index, O
 }
 
 Ports executeOnEachItem(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters,
-                        const PortNames& wanted, Device device, int threads, std::uint64_t seed) {
-  const auto runner = std::make_shared<ItemRunner>(filter, inputs, parameters, wanted, device, threads, seed);
+                        const PortNames& wanted, Device device, int threads, std::uint64_t seed,
+                        const Resources& resources) {
+  const auto runner =
+      std::make_shared<ItemRunner>(filter, inputs, parameters, wanted, device, threads, seed, resources);
   Ports outputs;
   for (const std::string& port : wanted) {
     outputs[port] = share(Sequence(

@@ -14,6 +14,7 @@ Ports inputsOfItem(const FilterSpec& filter, const Ports& inputs, Index index, O
 
 /// Returns sequences, whose items are computed when they are asked for. `threads` is 0 for all.
 Ports executeOnEachItem(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters,
-                        const PortNames& wanted, Device device, int threads, std::uint64_t seed);
+                        const PortNames& wanted, Device device, int threads, std::uint64_t seed,
+                        const Resources& resources = {});
 
 }  // namespace voxloom

@@ -15,15 +15,6 @@ void checkMask(const InputPort& port, const ImageInfo& mask, const InputPort& fi
   requireSameVoxels(mask, port.name, reference, first.name);
 }
 
-Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor) {
-  for (auto& [name, data] : inputs) {
-    if (filter.input(name).isMask) {
-      data = share(reorderedLike(executor, inputs.image(name), inputs.info(filter.inputs.front().name)));
-    }
-  }
-  return inputs;
-}
-
 Ports prepared(const FilterSpec& filter, Ports inputs, Executor& executor) {
   inputs = withMasksInOrder(filter, std::move(inputs), executor);
   for (auto& [name, data] : inputs) {
@@ -36,7 +27,17 @@ Ports prepared(const FilterSpec& filter, Ports inputs, Executor& executor) {
   return inputs;
 }
 
-/// Cuts from each image what `region` covers of `whole`.
+}  // namespace
+
+Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor) {
+  for (auto& [name, data] : inputs) {
+    if (filter.input(name).isMask) {
+      data = share(reorderedLike(executor, inputs.image(name), inputs.info(filter.inputs.front().name)));
+    }
+  }
+  return inputs;
+}
+
 Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Executor& executor) {
   for (auto& [name, data] : ports) {
     if (const auto* image = dataAs<Image>(data)) {
@@ -45,8 +46,6 @@ Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Execu
   }
   return ports;
 }
-
-}  // namespace
 
 void checkInputs(const FilterSpec& filter, const Ports& inputs) {
   for (const auto& [name, data] : inputs) {

@@ -10,6 +10,12 @@ namespace voxloom {
 /// It reads no pixels.
 void checkInputs(const FilterSpec& filter, const Ports& inputs);
 
+/// With the masks' axes in the order of the first input's.
+Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor);
+
+/// Cuts from each image what `region` covers of `whole`.
+Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Executor& executor);
+
 /// Checks and converts the inputs, runs the filter, and waits for it.
 Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters, const PortNames& wanted,
               const Context& context);

@@ -6,8 +6,9 @@
 #include <future>
 
 #include "framework/filter/each_item.h"
-#include "framework/filter/execute.h"
+#include "framework/filter/fitting.h"
 #include "framework/graph/packed_reading.h"
+#include "framework/graph/stream.h"
 #include "framework/io/files.h"
 #include "kernels/core/cpu_executor.h"
 
@@ -64,25 +65,18 @@ class Engine::Run {
     for (const Address& output : goal_.outputs) {
       ++usesLeft_[output];
     }
+    Stream stream(engine_.registry_, steps, goal_, settings_, observer_);
+    const auto waits = [&](const Step& step) { return stream.has(step) || step.filter->outputs.empty(); };
     for (const Step& step : steps) {
-      const Step* consumer = packingConsumerOf(engine_.registry_, step, steps);
-      if (consumer != nullptr && !settings_.memoise && !goal_.part && usesLeft_.at(outputOf(step)) == 1) {
-        putOff_[consumer] = &step;
-        continue;
+      if (!waits(step)) {
+        perform(step, steps);
       }
-      if (putOff_.contains(&step)) {
-        readFor(step);
-      }
-      if (!step.filter->inputs.empty() || !step.filter->hostOnly) {
-        awaitCuda();
-      }
-      try {
-        const Ports outputs = outputsOf(step);
-        for (const std::string& port : step.wanted) {
-          results_[{.node = step.node->name, .name = port}] = outputs.at(port);
-        }
-      } catch (...) {
-        rethrowFrom(*step.node);
+    }
+    const bool isStreamed =
+        stream.run(results_, [&](const Step& step, Ports inputs) { return withCompanions(step, std::move(inputs)); });
+    for (const Step& step : steps) {
+      if (waits(step) && !(isStreamed && stream.has(step))) {
+        perform(step, steps);
       }
     }
     awaitCuda();
@@ -90,6 +84,28 @@ class Engine::Run {
   }
 
  private:
+  void perform(const Step& step, const std::vector<Step>& steps) {
+    const Step* consumer = packingConsumerOf(engine_.registry_, step, steps);
+    if (consumer != nullptr && !settings_.memoise && !goal_.part && usesLeft_.at(outputOf(step)) == 1) {
+      putOff_[consumer] = &step;
+      return;
+    }
+    if (putOff_.contains(&step)) {
+      readFor(step);
+    }
+    if (!step.filter->inputs.empty() || !step.filter->hostOnly) {
+      awaitCuda();
+    }
+    try {
+      const Ports outputs = outputsOf(step);
+      for (const std::string& port : step.wanted) {
+        results_[{.node = step.node->name, .name = port}] = outputs.at(port);
+      }
+    } catch (...) {
+      rethrowFrom(*step.node);
+    }
+  }
+
   void awaitCuda() {
     if (cudaStart_.valid()) {
       cudaStart_.get();
@@ -147,6 +163,11 @@ class Engine::Run {
       inputs[port] = staysPacked ? take(source) : unpacked(take(source));
       step.filter->requireAccepts(port, itemTypeOf(*inputs[port]));
     }
+    inputs = withCompanions(step, std::move(inputs));
+    return putOff_.contains(&step) ? packedAlike(*step.filter, std::move(inputs)) : inputs;
+  }
+
+  Ports withCompanions(const Step& step, Ports inputs) {
     for (const InputPort& port : step.filter->inputs) {
       if (!port.beside.empty() && !inputs.contains(port.name)) {
         if (const std::optional<fs::path> path = findBeside(engine_.registry_, port, inputs)) {
@@ -154,7 +175,7 @@ class Engine::Run {
         }
       }
     }
-    return putOff_.contains(&step) ? packedAlike(*step.filter, std::move(inputs)) : inputs;
+    return inputs;
   }
 
   Ports outputsOf(const Step& step) {
@@ -208,7 +229,9 @@ class Engine::Run {
     const Context context{.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu_,
                           .observer = observer_,
                           .seed = settings_.seed,
-                          .overwrite = goal_.overwrite};
+                          .overwrite = goal_.overwrite,
+                          .resources = settings_.resources,
+                          .makeRoom = [this] { return moveResultsToHost(); }};
     if (!part && settings_.generousAfterSeconds) {
       observer_.onNodeDue(step, secondsOn(context.executor));
       if (items == nullptr && secondsOn(context.executor) > *settings_.generousAfterSeconds) {
@@ -218,14 +241,39 @@ class Engine::Run {
     observer_.onNodeStart(step, choice);
     if (items != nullptr) {
       observer_.onNodeDeferred(step, items->count);
-      return executeOnEachItem(filter, given, step.parameters, wanted, choice.device, settings_.threads,
-                               settings_.seed);
+      return executeOnEachItem(filter, given, step.parameters, wanted, choice.device, settings_.threads, settings_.seed,
+                               settings_.resources);
     }
     const auto start = std::chrono::steady_clock::now();
-    Ports outputs = part ? executeRegion(filter, inputs, step.parameters, wanted, context, *part)
-                         : execute(filter, inputs, step.parameters, wanted, context);
+    Ports outputs;
+    try {
+      outputs = executeFitting(filter, inputs, step.parameters, wanted, context, part);
+    } catch (const OutOfMemory& shortage) {
+      if (settings_.device || filter.hostOnly || (!choice.device.isCuda() && settings_.resources.memory == 0)) {
+        throw;
+      }
+      observer_.onWarning(
+          std::format("{} runs on the CPU, in the host's whole memory: {}", step.node->name, shortage.what()));
+      observer_.onNodeStart(step, {.reason = "too little memory"});
+      outputs = executeFitting(
+          filter, inputs, step.parameters, wanted,
+          {.executor = cpu_, .observer = observer_, .seed = context.seed, .overwrite = context.overwrite}, part);
+    }
     observer_.onNodeDone(step, secondsSince(start));
     return outputs;
+  }
+
+  /// Returns whether a GPU had any.
+  bool moveResultsToHost() {
+    bool hasMoved = false;
+    for (const auto& [node, memo] : engine_.memos_) {
+      hasMoved = leaveGpus(memo.cause.inputs) || hasMoved;
+      hasMoved = leaveGpus(memo.outputs) || hasMoved;
+    }
+    for (const auto& [address, data] : results_) {
+      hasMoved = leaveGpus({{address.name, data}}) || hasMoved;
+    }
+    return hasMoved;
   }
 
   Engine& engine_;

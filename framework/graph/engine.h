@@ -15,18 +15,21 @@ class RunObserver : public Observer {
   /// A node must be computed, which would take about this long; only with `generousAfterSeconds`. Throw Cancelled to
   /// leave it undone.
   virtual void onNodeDue(const Step& /*step*/, double /*seconds*/) {}
+  /// It comes again if the node has to move to the CPU.
   virtual void onNodeStart(const Step& /*step*/, const DeviceChoice& /*choice*/) {}
   virtual void onNodeDone(const Step& /*step*/, double /*seconds*/) {}
-  /// In place of onNodeDone: it gives sequences, whose items are computed when they are read.
+  /// In place of onNodeDone: it gives sequences, or the parts of an image, which are computed when they are read.
   virtual void onNodeDeferred(const Step& step, Index /*items*/) { onNodeDone(step, 0); }
 };
 
 struct RunSettings {
   DeviceRequest device;
+  Resources resources;
   /// 0 for all.
   int threads = 0;
   std::uint64_t seed = defaultSeed;
-  /// Keep every node's results for the next run. Otherwise each is freed once its last consumer has it.
+  /// Keep every node's results for the next run. Otherwise each is freed once its last consumer has it, and large
+  /// images pass from file to file in parts where they can.
   bool memoise = true;
   /// A node expected to take longer also makes its small outputs, so that asking for one later does not run it again.
   std::optional<double> generousAfterSeconds;

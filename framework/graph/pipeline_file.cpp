@@ -16,16 +16,22 @@ using Json = nlohmann::ordered_json;
 constexpr std::size_t mostBytes = 16 << 20;
 constexpr std::size_t mostNodes = 2000;
 constexpr int deepestNesting = 32;
+/// After each, the library looks through all of its neighbours.
+constexpr int mostObjects = 20000;
 
 /// The library would let the last of two equal keys win in silence.
 Json parseStrictly(std::string_view text) {
   std::vector<std::set<std::string>> keys;
+  int objects = 0;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > deepestNesting) {
       throw Error(std::format("it is nested more than {} deep", deepestNesting));
     }
     if (event == Json::parse_event_t::object_start) {
       keys.emplace_back();
+      if (++objects > mostObjects) {
+        throw Error(std::format("it has more than {} objects", mostObjects));
+      }
     } else if (event == Json::parse_event_t::object_end) {
       keys.pop_back();
     } else if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second) {

@@ -4,6 +4,7 @@
 #include <format>
 #include <limits>
 #include <map>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -126,6 +127,11 @@ bool isIdentifier(std::string_view cell) {
          (cell.starts_with('0') || cell.size() > exactDigits);
 }
 
+std::string cellFor(double number) {
+  const std::string text = numberText(number);
+  return isIdentifier(text) ? text + ".0" : text;
+}
+
 std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalCommas) {
   Table::Numbers numbers;
   for (std::string cell : cells) {
@@ -142,12 +148,21 @@ std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalC
 /// Commas are decimal if one cannot be a thousands' mark. If all could be, or points could then be, the file is
 /// ambiguous.
 bool hasDecimalCommas(std::span<const Row> rows) {
+  std::set<std::size_t> textColumns;
+  for (const Row& row : rows) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      if (!textColumns.contains(column) && !numbersIn({row.cells[column]}, true)) {
+        textColumns.insert(column);
+      }
+    }
+  }
   bool decimal = false;
   std::map<char, std::string> doubtful;
   for (const Row& row : rows) {
-    for (std::string cell : row.cells) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      std::string cell = row.cells[column];
       const std::size_t mark = cell.find_first_of(",.");
-      if (mark != std::string::npos && numbersIn({cell}, true)) {
+      if (mark != std::string::npos && !textColumns.contains(column)) {
         const std::string where = std::format("line {} has '{}'", row.line, cell);
         const char sign = std::exchange(cell[mark], ',');
         if (mayGroupThousands(cell)) {
@@ -226,6 +241,10 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells k
   if (!isUtf8(text)) {
     throw Error("it is not UTF-8 text; save it as \"CSV UTF-8\"");
   }
+  const auto count = [&](char letter) { return static_cast<std::size_t>(std::ranges::count(text, letter)); };
+  if (std::max({count(','), count(';'), count('\t')}) + std::max(count('\n'), count('\r')) > mostCells) {
+    throw Error(std::format("it has more than the limit of {} cells", mostCells));
+  }
   const char separator = separatorOf(text);
   std::vector<Row> all;
   RowReader reader(text, separator);
@@ -238,9 +257,6 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells k
   }
   const Table::Texts& names = rows.front().cells;
   const std::span<Row> body = rows.subspan(1);
-  if (names.size() * body.size() > mostCells) {
-    throw Error(std::format("it has more than the limit of {} cells", mostCells));
-  }
   const bool decimalCommas = kind == Cells::Typed && separator != ',' && hasDecimalCommas(body);
   std::vector<Table::Texts> cells(names.size());
   for (Row& row : body) {
@@ -273,7 +289,7 @@ std::string formatCsv(const Table& table, char separator) {
     text += join(table.columns(), between, [&](const Table::Column& column) {
       const auto* numbers = std::get_if<Table::Numbers>(&column.cells);
       // NaN is spelled out, since a row of empty cells would be skipped.
-      return numbers != nullptr ? numberText(numbers->at(row)) : cellFor(column.text(row));
+      return numbers != nullptr ? cellFor(numbers->at(row)) : cellFor(column.text(row));
     });
     text += '\n';
   }

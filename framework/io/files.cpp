@@ -3,37 +3,21 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <format>
 #include <ranges>
 
 #include "framework/data/packed.h"
 #include "framework/data/text.h"
+#include "framework/io/file_errors.h"
 #include "framework/io/folders.h"
 #include "framework/io/format_choice.h"
 #include "framework/io/staging.h"
+#include "framework/io/two_files.h"
 
 namespace voxloom {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Action>
-auto naming(std::string_view verb, const fs::path& path, const Action& action) {
-  try {
-    return action();
-  } catch (const fs::filesystem_error& error) {
-    throw Error(std::format("cannot {} {}: {}", verb, path.string(), error.code().message()));
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw Error(std::format("cannot {} {}: {}", verb, path.string(), withoutStaging(error.what())));
-  }
-}
-
-Warn naming(const fs::path& path, const Warn& warn) {
-  return [&](const std::string& message) { warn(std::format("{}: {}", path.string(), message)); };
-}
 
 /// `write` gets an empty folder, and may add files that those point to.
 void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
@@ -41,22 +25,6 @@ void writeAllOrNone(const std::vector<fs::path>& files, bool overwrite,
   Staging staging(files, overwrite);
   write(staging.folder());
   staging.moveIntoPlace();
-}
-
-/// Null for a folder whose files make a sequence.
-const FileFormat* formatToRead(const Registry& registry, const fs::path& path, std::string_view type) {
-  const bool isFolder = fs::is_directory(path);
-  const FileFormat* named = findFormat(registry, isFolder ? fs::canonical(path) : path, type, false).format;
-  if (named != nullptr && named->isFolder == isFolder) {
-    return named;
-  }
-  for (const FileFormat& format : registry.formats()) {
-    const bool mayBe = format.recognises && (type == anyType || format.type == type);
-    if ((isFolder && format.isFolder && format.type == type) || (mayBe && format.recognises(path))) {
-      return &format;
-    }
-  }
-  return isFolder ? nullptr : matchFormat(registry, path, type, false).format;
 }
 
 DataPtr read(const Registry& registry, const fs::path& path, std::string_view type, const ChoosePacking& choose,
@@ -85,38 +53,14 @@ DataPtr read(const Registry& registry, const fs::path& path, std::string_view ty
   return data;
 }
 
-std::string stemOf(const Registry& registry, const fs::path& image) {
-  const std::string name = image.string();
-  return name.substr(0, name.size() - findFormat(registry, image, Image::typeName, false).endingLength);
-}
-
-/// Such as the gradients of a NRRD scan.
-void warnOfDataInHeader(const Registry& registry, const Data& data, const Warn& warn) {
-  const fs::path source = data.type() == Image::typeName ? static_cast<const Image&>(data).info().source : fs::path();
-  std::vector<std::string> types;
-  for (const FileFormat& format : registry.formats()) {
-    if (format.placesBeside && fs::is_regular_file(source) &&
-        std::ranges::count(format.placesBeside(source, stemOf(registry, source)), source) > 0) {
-      types.push_back(format.type);
-    }
-  }
-  if (!types.empty()) {
-    warn(std::format("the {} in the header of {} are not saved with it", join(types, " and "),
-                     source.filename().string()));
-  }
-}
-
 void writeAs(const FileFormat& format, const Data& data, const fs::path& path, const Warn& warn) {
-  errno = 0;
-  if (data.type() == Image::typeName && !format.writesPacked) {
-    format.write(unpacked(static_cast<const Image&>(data)), path, warn);
-  } else {
-    format.write(data, path, warn);
-  }
-  // Some libraries take no notice of a failed write, and others none of a failed close.
-  if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO) {
-    throw Error(std::generic_category().message(errno));
-  }
+  noticingFullDisk([&] {
+    if (data.type() == Image::typeName && !format.writesPacked) {
+      format.write(unpacked(static_cast<const Image&>(data)), path, warn);
+    } else {
+      format.write(data, path, warn);
+    }
+  });
 }
 
 }  // namespace
@@ -131,13 +75,21 @@ std::pair<fs::path, std::string> splitPart(const fs::path& path) {
   return {path.parent_path() / name.substr(0, open), name.substr(open + 1, name.size() - open - 2)};
 }
 
+std::string stampOfOne(const fs::path& file) {
+  std::error_code missing;
+  return std::format("{} {};", fs::last_write_time(file, missing).time_since_epoch().count(),
+                     fs::file_size(file, missing));
+}
+
 std::string stampOf(const fs::path& path) {
   const fs::path file = splitPart(path).first;
   std::error_code missing;
-  std::string stamp = std::format("{} {};", fs::last_write_time(file, missing).time_since_epoch().count(),
-                                  fs::file_size(file, missing));
+  std::string stamp = stampOfOne(file);
   for (const fs::directory_entry& entry : fs::directory_iterator(file, missing)) {
-    stamp += entry.is_regular_file(missing) ? stampOf(entry.path()) : "";
+    stamp += entry.is_regular_file(missing) ? stampOfOne(entry.path()) : "";
+  }
+  if (const std::optional<fs::path> other = otherFileOf(file)) {
+    stamp += stampOfOne(*other);
   }
   return stamp;
 }
@@ -199,7 +151,9 @@ void writeData(const Registry& registry, const Data& data, const fs::path& path,
     const auto* sequence = data.type() == Sequence::typeName ? static_cast<const Sequence*>(&data) : nullptr;
     const std::vector<fs::path> each =
         sequence == nullptr ? std::vector<fs::path>() : filesOfItems(path, sequence->layout());
-    warnOfDataInHeader(registry, data, naming(path, warn));
+    if (data.type() == Image::typeName) {
+      warnOfDataInHeader(registry, static_cast<const Image&>(data).info().source, naming(path, warn));
+    }
     std::set<std::string> said;
     const Warn warnOnce = [&](const std::string& message) {
       if (said.insert(message).second) {

@@ -27,8 +27,9 @@ void writeData(const Registry& registry, const Data& data, const std::filesystem
 /// The file and the part of a path such as image.fits[SCI]. A file that really has such a name comes first.
 std::pair<std::filesystem::path, std::string> splitPart(const std::filesystem::path& path);
 
-/// Text that changes when the file does, or any file of the folder.
+/// Text that changes when the file does, or its other half, or any file of the folder.
 std::string stampOf(const std::filesystem::path& path);
+std::string stampOfOne(const std::filesystem::path& file);
 
 /// Throws what writeData would, as far as that can be known before the data exist.
 void checkWritable(const Registry& registry, const std::filesystem::path& path, std::string_view type, bool overwrite);

@@ -17,4 +17,13 @@ FormatMatch findFormat(const Registry& registry, const std::filesystem::path& pa
 FormatMatch matchFormat(const Registry& registry, const std::filesystem::path& path, std::string_view type,
                         bool writing);
 
+/// By its name, or else by what it holds. Null for a folder whose files make a sequence.
+const FileFormat* formatToRead(const Registry& registry, const std::filesystem::path& path, std::string_view type);
+
+/// The path without its format's ending.
+std::string stemOf(const Registry& registry, const std::filesystem::path& image);
+
+/// For saving an image from that file, whose header may hold more, such as the gradients of a NRRD scan.
+void warnOfDataInHeader(const Registry& registry, const std::filesystem::path& source, const Warn& warn);
+
 }  // namespace voxloom

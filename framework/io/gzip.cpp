@@ -128,15 +128,17 @@ Trailer putChunks(std::ofstream& file, const std::vector<Piece>& pieces, bool co
 
 }  // namespace
 
+bool isGzip(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  return file.get() == firstGzipByte && file.get() == 0x8b && file.get() == Z_DEFLATED;
+}
+
 ByteReader::ByteReader(const std::filesystem::path& path) : path_(path), file_(path, std::ios::binary) {
   if (!file_) {
     throw Error(std::generic_category().message(errno));
   }
   fileBytes_ = std::filesystem::file_size(path);
-  const bool isGzip = file_.get() == firstGzipByte && file_.get() == 0x8b && file_.get() == Z_DEFLATED;
-  file_.clear();
-  file_.seekg(0);
-  if (isGzip) {
+  if (isGzip(path)) {
     inflater_ = std::make_unique<Inflater>(path);
   }
 }

@@ -12,6 +12,9 @@ namespace voxloom {
 
 class Inflater;
 
+/// By its first bytes, whatever its name.
+bool isGzip(const std::filesystem::path& path);
+
 /// Reads a file from its start, through gzip if it begins like a gzip file.
 class ByteReader {
  public:
@@ -22,6 +25,9 @@ class ByteReader {
 
   /// An upper bound, for refusing a header's claim before any memory is set aside for it.
   [[nodiscard]] double mostBytes() const;
+
+  /// Returns how many it has read, which is 0 only at the end.
+  std::size_t readSome(std::span<std::byte> bytes);
 
   /// These throw if the file ends first.
   void read(std::span<std::byte> bytes);
@@ -37,7 +43,6 @@ class ByteReader {
   void finish();
 
  private:
-  std::size_t readSome(std::span<std::byte> bytes);
   std::size_t readOnAllCores(std::span<std::byte> bytes);
 
   std::filesystem::path path_;

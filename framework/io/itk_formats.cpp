@@ -1,6 +1,5 @@
 // Each ImageIO class is made by name. ITK's factories would load every format, HDF5 and DICOM included, at start.
 
-#include <NrrdIO.h>
 #include <itkBMPImageIO.h>
 #include <itkJPEGImageIO.h>
 #include <itkMRCImageIO.h>
@@ -24,6 +23,7 @@
 #include "framework/io/losses.h"
 #include "framework/io/orientation.h"
 #include "framework/io/pictures.h"
+#include "framework/io/text_headers.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -57,12 +57,13 @@ PixelType pixelTypeIn(const itk::ImageIOBase& io) {
   return static_cast<PixelType>(found - componentTypes.begin());
 }
 
-void selectWhole(itk::ImageIOBase& io) {
-  itk::ImageIORegion whole(io.GetNumberOfDimensions());
+void select(itk::ImageIOBase& io, const Region& region) {
+  itk::ImageIORegion selected(io.GetNumberOfDimensions());
   for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis) {
-    whole.SetSize(axis, io.GetDimensions(axis));
+    selected.SetIndex(axis, axis < 3 ? region.start[axis] : 0);
+    selected.SetSize(axis, axis < 3 ? region.size[axis] : io.GetDimensions(axis));
   }
-  io.SetIORegion(whole);
+  io.SetIORegion(selected);
 }
 
 /// ITK writes neither NRRD's nor MetaImage's own field for the unit, but keeps any other.
@@ -75,12 +76,7 @@ std::string unitIn(const itk::ImageIOBase& io) {
     return unit == "?" ? "" : std::string(trim(unit));
   }
   if (io.GetNameOfClass() == std::string_view("NrrdImageIO")) {
-    const std::unique_ptr<Nrrd, decltype(&nrrdNuke)> header(nrrdNew(), nrrdNuke);
-    const std::unique_ptr<NrrdIoState, decltype(&nrrdIoStateNix)> state(nrrdIoStateNew(), nrrdIoStateNix);
-    nrrdIoStateSet(state.get(), nrrdIoStateSkipData, 1);
-    unit = nrrdLoad(header.get(), io.GetFileName(), state.get()) == 0 && header->spaceUnits[0] != nullptr
-               ? header->spaceUnits[0]
-               : "";
+    unit = unitOfNrrd(io.GetFileName());
   }
   return unit.starts_with("micro") ? "um" : unit;
 }
@@ -105,7 +101,7 @@ Geometry geometryIn(const itk::ImageIOBase& io, const Capacity& capacity) {
   return geometry;
 }
 
-Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity) {
+ImageInfo readHeader(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity) {
   io.SetFileName(path.string());
   io.ReadImageInformation();
   const int rank = static_cast<int>(io.GetNumberOfDimensions());
@@ -131,10 +127,18 @@ Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity)
   if (isCutShort(io)) {
     throw Error("it is cut short; copy or download it again");
   }
-  Image image(info);
-  selectWhole(io);
+  return info;
+}
+
+Image readPixels(itk::ImageIOBase& io, const ImageInfo& part) {
+  Image image(part);
+  select(io, part.region());
   io.Read(image.writeOnHost());
   return image;
+}
+
+Image read(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity) {
+  return readPixels(io, readHeader(io, path, capacity));
 }
 
 /// A grey BMP file is stored with a palette, which ITK expands to three equal channels.
@@ -206,7 +210,7 @@ void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const
   }
   io.SetFileType(itk::IOFileEnum::Binary);
   io.SetFileName(path.string());
-  selectWhole(io);
+  select(io, {.size = info.region().size});
   io.Write(image.readOnHost().data);
 }
 
@@ -242,29 +246,55 @@ auto withPlainErrors(const Action& action) {
   }
 }
 
+PartReader openParts(const itk::ImageIOBase::Pointer& io, const fs::path& path, const Capacity& capacity) {
+  const ImageInfo whole = withPlainErrors([&] { return readHeader(*io, path, capacity); });
+  if (io->GetNameOfClass() == std::string_view("NrrdImageIO")) {
+    return openNrrdParts(path, whole);
+  }
+  if (!io->CanStreamRead() || io->GetFileType() == itk::IOFileEnum::ASCII) {
+    return {};
+  }
+  io->SetUseStreamedReading(true);
+  return {.whole = whole.region(),
+          .valuesPerVoxel = whole.components * whole.volumes(),
+          .read = [io, whole](const Region& region) {
+            return withPlainErrors([&] { return readPixels(*io, whole.withRegion(region)); });
+          }};
+}
+
 template <class Io>
 FileFormat formatOf(const std::string& name, const std::vector<std::string>& endings, const Capacity& capacity) {
-  return {.name = name,
-          .type = std::string(Image::typeName),
-          .endings = endings,
-          .read =
-              [capacity](const fs::path& path, const Warn&) {
-                return withPlainErrors([&] {
-                  const typename Io::Pointer io = Io::New();
-                  if constexpr (std::is_same_v<Io, itk::BMPImageIO>) {
-                    return share(greyIfColourless(read(*io, path, capacity)));
-                  }
-                  return share(upright(read(*io, path, capacity),
-                                       std::is_same_v<Io, itk::JPEGImageIO> ? exifOrientationOf(path) : 1));
-                });
-              },
-          .write =
-              [name, capacity](const Data& data, const fs::path& path, const Warn& warn) {
-                withPlainErrors([&] {
-                  (std::is_same_v<Io, itk::JPEGImageIO> ? writeThroughMemory : write)(
-                      *Io::New(), fitted(static_cast<const Image&>(data), name, capacity, warn), path, capacity);
-                });
-              }};
+  FileFormat format{.name = name,
+                    .type = std::string(Image::typeName),
+                    .endings = endings,
+                    .read =
+                        [capacity](const fs::path& path, const Warn&) {
+                          return withPlainErrors([&] {
+                            const typename Io::Pointer io = Io::New();
+                            if constexpr (std::is_same_v<Io, itk::BMPImageIO>) {
+                              return share(greyIfColourless(read(*io, path, capacity)));
+                            }
+                            return share(upright(read(*io, path, capacity),
+                                                 std::is_same_v<Io, itk::JPEGImageIO> ? exifOrientationOf(path) : 1));
+                          });
+                        },
+                    .write =
+                        [name, capacity](const Data& data, const fs::path& path, const Warn& warn) {
+                          withPlainErrors([&] {
+                            (std::is_same_v<Io, itk::JPEGImageIO> ? writeThroughMemory : write)(
+                                *Io::New(), fitted(static_cast<const Image&>(data), name, capacity, warn), path,
+                                capacity);
+                          });
+                        }};
+  if (capacity.axes > 2) {
+    format.openParts = [capacity](const fs::path& path, const Warn&) { return openParts(Io::New(), path, capacity); };
+  }
+  if (capacity.axes > 3) {
+    format.createParts = [write = format.write](const ImageInfo& whole, const fs::path& path, const Warn& warn) {
+      return createBehindTextHeader(whole, path, [&](const Image& corner) { write(corner, path, warn); });
+    };
+  }
+  return format;
 }
 
 }  // namespace

@@ -7,11 +7,12 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/data/packed.h"
-#include "framework/data/text.h"
 #include "framework/io/formats.h"
 #include "framework/io/gzip.h"
 #include "framework/io/losses.h"
 #include "framework/io/nifti_geometry.h"
+#include "framework/io/raw_parts.h"
+#include "framework/io/two_files.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -100,6 +101,20 @@ Image withFifthAxisAsComponents(CpuExecutor& cpu, const Image& image, int length
   return volumesAsComponents(cpu, image.describedAs(tall)).describedAs(result);
 }
 
+Image inOurByteOrder(const Header& header, Image image) {
+  if (const std::size_t bytes = sizeOf(image.info().type); header.swapped && bytes > 1) {
+    nifti_swap_Nbytes(image.info().values(), static_cast<int>(bytes), image.writeOnHost());
+  }
+  return image;
+}
+
+/// Before that, it is as it lies in the file.
+Image finished(const Header& header, const Image& stored) {
+  CpuExecutor cpu;
+  const Image image = scaled(cpu, inOurByteOrder(header, stored), header.fields.scl_slope, header.fields.scl_inter);
+  return header.fields.dim[0] >= 5 ? withFifthAxisAsComponents(cpu, image, header.fields.dim[5]) : image;
+}
+
 Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info, double position,
                  const PackingPtr& packing) {
   const double offset = std::max<double>(header.fields.vox_offset, position);
@@ -121,33 +136,11 @@ Image readVoxels(ByteReader& reader, const Header& header, const ImageInfo& info
         [&](std::span<const std::byte> part, std::size_t at) { packing->pack(part, at, pixelBytes, pixels); });
   }
   reader.finish();
-  if (header.swapped && sizeOf(info.type) > 1) {
-    nifti_swap_Nbytes(image.info().values(), static_cast<int>(sizeOf(info.type)), pixels);
-  }
   return image;
 }
 
-/// A file's name, and those of the two halves if it is one of a pair.
-struct Names {
-  explicit Names(const fs::path& path) : header(path), pixels(path) {
-    const fs::path plain = isCompressed() ? fs::path(path).replace_extension() : path;
-    const std::string ending = lowerCase(plain.extension().string());
-    const auto sibling = [&](const char* other) {
-      return fs::path(plain).replace_extension(other) += isCompressed() ? path.extension() : "";
-    };
-    header = ending == ".img" ? sibling(".hdr") : path;
-    pixels = ending == ".hdr" ? sibling(".img") : path;
-  }
-
-  [[nodiscard]] bool isCompressed() const { return lowerCase(header.extension().string()) == ".gz"; }
-  [[nodiscard]] bool isPair() const { return header != pixels; }
-
-  fs::path header;
-  fs::path pixels;
-};
-
 DataPtr readPackedNifti(const fs::path& path, const ChoosePacking& choose, const Warn& warn) {
-  const Names names(path);
+  const NiftiNames names(path);
   for (const fs::path& half : {names.header, names.pixels}) {
     if (!fs::exists(half)) {
       throw Error(std::format("its other half, {}, is missing", half.filename().string()));
@@ -162,11 +155,22 @@ DataPtr readPackedNifti(const fs::path& path, const ChoosePacking& choose, const
   } else {
     reader->skip(4);
   }
-  CpuExecutor cpu;
-  const Image stored =
-      readVoxels(*reader, header, info, names.isPair() ? 0 : headerBytes + 4, choose ? choose(info) : nullptr);
-  const Image image = scaled(cpu, stored, header.fields.scl_slope, header.fields.scl_inter);
-  return share(header.fields.dim[0] >= 5 ? withFifthAxisAsComponents(cpu, image, header.fields.dim[5]) : image);
+  return share(finished(header, readVoxels(*reader, header, info, names.isPair() ? 0 : headerBytes + 4,
+                                           choose ? choose(info) : nullptr)));
+}
+
+PartReader openNiftiParts(const fs::path& path, const Warn& warn) {
+  const NiftiNames names(path);
+  if (!fs::exists(names.header) || !fs::exists(names.pixels) || isGzip(names.pixels)) {
+    return {};
+  }
+  ByteReader reader(names.header);
+  const Header header = readHeader(reader);
+  ImageInfo info = layoutOf(header.fields);
+  readNiftiGeometry(header.fields, info, warn);
+  const double offset = std::max<double>(header.fields.vox_offset, names.isPair() ? 0 : headerBytes + 4);
+  return changing(rawReader(names.pixels, static_cast<std::uint64_t>(offset < 0x1p60 ? offset : 0x1p60), info),
+                  [header](const Image& stored) { return finished(header, stored); });
 }
 
 Piece pixelsOf(const Image& image) {
@@ -181,10 +185,7 @@ Piece pixelsOf(const Image& image) {
           }};
 }
 
-void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
-  const auto& image = static_cast<const Image&>(data);
-  const ImageInfo info = unpacked(image.info());
-  const Names names(path);
+nifti_1_header headerFor(const ImageInfo& info, const NiftiNames& names, const Warn& warn) {
   warnOfLosses(info, "NIfTI", {.unit = info.geometry.unit == "m" || info.geometry.unit == "um"}, warn);
   const bool packedColour = info.display == Display::Colour && info.type == PixelType::UInt8 &&
                             (info.components == 3 || info.components == 4);
@@ -212,16 +213,38 @@ void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
     header.intent_code = NIFTI_INTENT_VECTOR;
   }
   writeNiftiGeometry(info, header);
+  return header;
+}
 
-  CpuExecutor cpu;
-  const Image stored = hasFifthAxis ? componentsAsVolumes(cpu, image) : image;
+/// Returns where the pixels begin in their file.
+std::uint64_t writeFiles(const nifti_1_header& header, const NiftiNames& names, const Piece& pixels) {
   constexpr std::array<std::byte, 4> noExtensions{};
   std::vector pieces{Piece(std::as_bytes(std::span(&header, 1))), Piece(noExtensions)};
   if (names.isPair()) {
     writeBytes(names.header, std::exchange(pieces, {}), names.isCompressed());
   }
-  pieces.push_back(pixelsOf(stored));
+  pieces.push_back(pixels);
   writeBytes(names.pixels, pieces, names.isCompressed());
+  return static_cast<std::uint64_t>(header.vox_offset);
+}
+
+void writeNifti(const Data& data, const fs::path& path, const Warn& warn) {
+  const auto& image = static_cast<const Image&>(data);
+  const NiftiNames names(path);
+  const nifti_1_header header = headerFor(unpacked(image.info()), names, warn);
+  CpuExecutor cpu;
+  const Image stored = header.dim[0] == 5 ? componentsAsVolumes(cpu, image) : image;
+  writeFiles(header, names, pixelsOf(stored));
+}
+
+PartWriter createNiftiParts(const ImageInfo& whole, const fs::path& path, const Warn& warn) {
+  const NiftiNames names(path);
+  if (names.isCompressed()) {
+    return {};
+  }
+  const nifti_1_header header = headerFor(whole, names, warn);
+  return rawWriter(names.pixels, writeFiles(header, names, Piece(std::span<const std::byte>())), whole,
+                   header.dim[0] == 5 ? RawOrder::ComponentsLast : RawOrder::Interleaved);
 }
 
 }  // namespace
@@ -234,7 +257,9 @@ std::vector<FileFormat> niftiFormats() {
                       .writesPacked = true,
                       .read = [](const fs::path& path, const Warn& warn) { return readPackedNifti(path, {}, warn); },
                       .readPacked = readPackedNifti,
-                      .write = writeNifti};
+                      .write = writeNifti,
+                      .openParts = openNiftiParts,
+                      .createParts = createNiftiParts};
   };
   return {format("NIfTI", {".nii", ".nii.gz"}), format("NIfTI pair", {".hdr", ".img", ".hdr.gz", ".img.gz"})};
 }

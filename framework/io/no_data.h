@@ -6,11 +6,11 @@
 
 namespace voxloom {
 
-/// With NaN in place of that value. Integers then become floats that hold them exactly.
+/// With NaN in place of that value. Integers become floats whether or not a pixel has it, so that all tiles of a map
+/// are alike.
 Image withNoDataAsNan(const Image& image, double marker);
 
-/// An image that came from such a file gets its marker and type back, if they still hold its values. Else the marker of
-/// a float image that descends from one is NaN.
-std::pair<Image, std::optional<double>> withNoDataAsStored(const Image& image);
+/// With the type and the marker of its `noData`; nothing if they do not hold its values.
+std::optional<Image> withNoDataAsStored(const Image& image);
 
 }  // namespace voxloom

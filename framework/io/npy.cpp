@@ -8,6 +8,7 @@
 #include "framework/io/formats.h"
 #include "framework/io/gzip.h"
 #include "framework/io/losses.h"
+#include "framework/io/raw_parts.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
@@ -21,17 +22,22 @@ constexpr std::array<std::string_view, 10> typeCodes{"u1", "i1", "u2", "i2", "u4
 /// A last axis of three that is up to this long counts as channels.
 constexpr Index mostChannels = 4;
 
-std::string readHeader(ByteReader& reader) {
+/// Also gives where the pixels begin.
+std::pair<std::string, std::size_t> readHeader(ByteReader& reader) {
   std::array<char, 8> start{};
   reader.read(std::as_writable_bytes(std::span(start)));
   if (std::string_view(start.data(), magic.size()) != magic) {
     throw Error("it is not a NumPy array");
   }
   std::uint32_t length = 0;
-  reader.read(std::as_writable_bytes(std::span(&length, 1)).first(start[6] == 1 ? 2 : 4));
-  std::string header(std::min<std::uint32_t>(length, 1 << 16), ' ');
+  const std::size_t lengthBytes = start[6] == 1 ? 2 : 4;
+  reader.read(std::as_writable_bytes(std::span(&length, 1)).first(lengthBytes));
+  if (length > 1 << 16) {
+    throw Error("its header is too long for an array of numbers");
+  }
+  std::string header(length, ' ');
   reader.read(std::as_writable_bytes(std::span(header)));
-  return header;
+  return {header, start.size() + lengthBytes + length};
 }
 
 /// What follows the key in the header's dictionary.
@@ -84,9 +90,30 @@ Image fromHalves(const Image& halves) {
   return result;
 }
 
-DataPtr readNpy(const fs::path& path, const Warn& /*warn*/) {
-  ByteReader reader(path);
-  const std::string header = readHeader(reader);
+struct Array {
+  /// Of the pixels as they lie in the file.
+  ImageInfo info;
+  std::string code;
+  bool isBigEndian;
+  bool isFortran;
+  std::size_t offset;
+
+  [[nodiscard]] Image finished(Image image) const {
+    const std::span bytes(static_cast<std::byte*>(image.writeOnHost()), image.info().bytes());
+    for (std::size_t first = 0; isBigEndian && first < bytes.size(); first += sizeOf(info.type)) {
+      std::ranges::reverse(bytes.subspan(first, sizeOf(info.type)));
+    }
+    if (code == "b1") {
+      std::ranges::replace(bytes, std::byte{1}, std::byte{255});
+      image = image.describedAs(image.info().shownAs(Display::Mask));
+    }
+    image = isFortran ? transposed(image) : image;
+    return code == "f2" ? fromHalves(image) : image;
+  }
+};
+
+Array arrayIn(ByteReader& reader) {
+  const auto [header, offset] = readHeader(reader);
   const std::string_view descriptor = valueOf(header, "descr");
   const std::string_view code = descriptor.size() > 4 && descriptor[4] == descriptor[0] ? descriptor.substr(2, 2) : "";
   const auto* found = std::ranges::find(typeCodes, code == "f2" ? "u2" : code);
@@ -103,29 +130,34 @@ DataPtr readNpy(const fs::path& path, const Warn& /*warn*/) {
   if (static_cast<double>(info.bytes()) > reader.mostBytes()) {
     throw Error(std::format("it is cut short: {} values do not fit in it. Copy or download it again", info.sizeText()));
   }
-  Image image(info);
-  const std::span bytes(static_cast<std::byte*>(image.writeOnHost()), info.bytes());
-  reader.read(bytes);
-  for (std::size_t first = 0; descriptor[1] == '>' && first < bytes.size(); first += sizeOf(info.type)) {
-    std::ranges::reverse(bytes.subspan(first, sizeOf(info.type)));
-  }
-  if (code == "b1") {
-    std::ranges::replace(bytes, std::byte{1}, std::byte{255});
-    image = image.describedAs(info.shownAs(Display::Mask));
-  }
-  image = valueOf(header, "fortran_order").starts_with("True") ? transposed(image) : image;
-  return share(code == "f2" ? fromHalves(image) : image);
+  return {info, std::string(code), descriptor[1] == '>', valueOf(header, "fortran_order").starts_with("True"), offset};
 }
 
-void writeNpy(const Data& data, const fs::path& path, const Warn& warn) {
-  const auto& given = static_cast<const Image&>(data);
-  if (given.info().volumes() > 1 && given.info().components > 1) {
+DataPtr readNpy(const fs::path& path, const Warn& /*warn*/) {
+  ByteReader reader(path);
+  const Array array = arrayIn(reader);
+  Image image(array.info);
+  reader.read({static_cast<std::byte*>(image.writeOnHost()), array.info.bytes()});
+  return share(array.finished(image));
+}
+
+PartReader openNpyParts(const fs::path& path, const Warn& /*warn*/) {
+  ByteReader reader(path);
+  const Array array = arrayIn(reader);
+  if (array.isFortran || isGzip(path)) {
+    return {};
+  }
+  return changing(rawReader(path, array.offset, array.info),
+                  [array](const Image& part) { return array.finished(part); });
+}
+
+PartWriter createNpyParts(const ImageInfo& whole, const fs::path& path, const Warn& warn) {
+  if (whole.volumes() > 1 && whole.components > 1) {
     throw Error("an array has one axis for volumes or for channels, and this has both; use .nrrd");
   }
-  warnOfLosses(given.info(), "NumPy", noGeometry, warn);
-  CpuExecutor cpu;
-  const Image image = volumesAsComponents(cpu, given);
-  const ImageInfo& info = image.info();
+  warnOfLosses(whole, "NumPy", noGeometry, warn);
+  ImageInfo info = whole;
+  info.components *= static_cast<int>(std::exchange(info.size[3], 1));
   // An axis of length 1 stays where leaving it out would make the array read as another shape.
   const bool hasChannels = info.components > 1 || (info.size[2] > 1 && info.size[0] <= mostChannels);
   const bool hasSlices = info.size[2] > 1 || info.components > mostChannels;
@@ -134,17 +166,30 @@ void writeNpy(const Data& data, const fs::path& path, const Warn& warn) {
                   typeCodes.at(static_cast<std::size_t>(info.type)), hasSlices ? std::format("{}, ", info.size[2]) : "",
                   info.size[1], info.size[0], hasChannels ? std::format(", {}", info.components) : "");
   header = std::format("{}\x01{:c}{:c}{:c}{:<117}\n", magic, 0, 118, 0, header);
-  writeBytes(path,
-             {Piece(std::as_bytes(std::span(header))),
-              Piece({static_cast<const std::byte*>(image.readOnHost().data), info.bytes()})},
-             false);
+  writeTextFile(path, header);
+  return changing(rawWriter(path, header.size(), info), [](const Image& part) {
+    CpuExecutor cpu;
+    return volumesAsComponents(cpu, part);
+  });
+}
+
+void writeNpy(const Data& data, const fs::path& path, const Warn& warn) {
+  const auto& image = static_cast<const Image&>(data);
+  const PartWriter writer = createNpyParts(image.info(), path, warn);
+  writer.put(image);
+  writer.finish();
 }
 
 }  // namespace
 
 FileFormat npyFormat() {
-  return {
-      .name = "NumPy", .type = std::string(Image::typeName), .endings = {".npy"}, .read = readNpy, .write = writeNpy};
+  return {.name = "NumPy",
+          .type = std::string(Image::typeName),
+          .endings = {".npy"},
+          .read = readNpy,
+          .write = writeNpy,
+          .openParts = openNpyParts,
+          .createParts = createNpyParts};
 }
 
 }  // namespace voxloom

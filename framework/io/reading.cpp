@@ -20,6 +20,7 @@ Image channelOf(const Image& image, int channel) {
   }
   ImageInfo one = info.map(info.type, isComponent ? info.volumes() : 1);
   one.display = info.display == Display::Labels || info.display == Display::Mask ? info.display : Display::Intensity;
+  one.noData = info.noData;
   Image result(one);
   const Index first = isComponent ? channel : channel * info.voxels();
   CpuExecutor().run(
@@ -45,6 +46,20 @@ Image withSpacing(const Image& image, const std::vector<double>& spacing) {
 }
 
 }  // namespace
+
+ReadOptions readOptionsIn(const Parameters& ofRead) {
+  ReadOptions options;
+  if (const auto* channel = std::get_if<std::int64_t>(&ofRead.at("channel"))) {
+    options.channel = static_cast<int>(*channel);
+  }
+  if (const auto* spacing = std::get_if<std::vector<double>>(&ofRead.at("spacing"))) {
+    options.spacing = *spacing;
+  }
+  if (const auto* marker = std::get_if<double>(&ofRead.at("nodata"))) {
+    options.noData = *marker;
+  }
+  return options;
+}
 
 DataPtr withOptions(const DataPtr& data, const ReadOptions& options) {
   if (!options.channel && !options.spacing && !options.noData) {

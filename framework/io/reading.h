@@ -1,6 +1,7 @@
 #pragma once
 
 #include "framework/data/image.h"
+#include "framework/filter/parameter.h"
 
 namespace voxloom {
 
@@ -13,6 +14,8 @@ struct ReadOptions {
   std::optional<std::vector<double>> spacing;
   std::optional<double> noData;
 };
+
+ReadOptions readOptionsIn(const Parameters& ofRead);
 
 /// On an image, or on each of a sequence. Throws for other data, unless no option is set.
 DataPtr withOptions(const DataPtr& data, const ReadOptions& options);

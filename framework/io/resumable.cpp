@@ -7,7 +7,7 @@
 #include "framework/data/packed.h"
 #include "framework/data/text.h"
 #include "framework/filter/device_choice.h"
-#include "framework/filter/execute.h"
+#include "framework/filter/fitting.h"
 #include "framework/io/files.h"
 #include "framework/io/gzip.h"
 #include "framework/plugin/sdk_version.h"
@@ -148,7 +148,8 @@ Ports executeResumably(const FilterSpec& filter, const Ports& inputs, const Para
   }
 
   // A second of work holds many voxels for each core, so little is lost in waiting for the last.
-  const double seconds = expectedSeconds(filter, inputs, parameters) / context.executor.coreEquivalents();
+  const double seconds = expectedSeconds(filter, inputs, parameters) / context.executor.coreEquivalents() /
+                         static_cast<double>(1 + context.resources.partners.size());
   const Index perBatch = divideUp(total, std::clamp<Index>(static_cast<Index>(seconds), 1, 4096));
   const auto share = [&](Index voxels) { return static_cast<double>(voxels) / static_cast<double>(total); };
   std::future<void> saving = std::async(std::launch::deferred, [] {});
@@ -156,10 +157,10 @@ Ports executeResumably(const FilterSpec& filter, const Ports& inputs, const Para
     const Index count = std::min(perBatch, total - first);
     BatchObserver observer(context.observer, share(first), share(first + count));
     std::map<std::string, Image> batch;
-    for (const auto& [port, data] :
-         executeRegion(filter, inputs, parameters, wanted,
-                       {.executor = context.executor, .observer = observer, .seed = context.seed},
-                       {.start = {first, 0, 0}, .size = {count, 1, 1}})) {
+    for (const auto& [port, data] : executeFitting(
+             filter, inputs, parameters, wanted,
+             {.executor = context.executor, .observer = observer, .seed = context.seed, .resources = context.resources},
+             Region{.start = {first, 0, 0}, .size = {count, 1, 1}})) {
       batch.emplace(port, dataAs<Image>(data)->onHostOnly());
     }
     saving.get();

@@ -1,9 +1,14 @@
 #include "framework/io/staging.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <cstdlib>
 #include <format>
+#include <fstream>
 #include <mutex>
 #include <set>
 
@@ -15,11 +20,42 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr std::string_view namePattern = ".voxloom-XXXXXX";
+/// A folder's name goes on with its machine, its process and six random letters.
+constexpr std::string_view nameStart = ".voxloom-";
+constexpr std::size_t nameLength = nameStart.size() + 8 + 8 + 6;
+
+/// The same for processes that can see each other.
+const std::string& nameStartHere() {
+  static const std::string start = [] {
+    std::string boot;
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+    std::error_code unknown;
+    boot += fs::read_symlink("/proc/self/ns/pid", unknown).string();
+    return std::format("{}{:08x}", nameStart, static_cast<std::uint32_t>(std::hash<std::string>()(boot)));
+  }();
+  return start;
+}
+
+/// Those of processes on this machine that were killed outright.
+void removeAbandoned(const fs::path& parent) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, ignored)) {
+    const std::string name = entry.path().filename().string();
+    pid_t process = 0;
+    if (name.size() == nameLength && name.starts_with(nameStartHere())) {
+      std::from_chars(&name[nameStartHere().size()], &name[nameStartHere().size() + 8], process, 16);
+    }
+    if (process > 0 && kill(process, 0) != 0 && errno == ESRCH) {
+      fs::remove_all(entry.path(), ignored);
+    }
+  }
+}
 
 struct LiveFolders {
   std::mutex mutex;
   std::set<fs::path> paths;
+  /// The folders around them that have been cleared of abandoned ones.
+  std::set<fs::path> cleared;
 };
 
 /// Never destroyed, since threads may outlive main.
@@ -31,9 +67,8 @@ LiveFolders& live() {
 }  // namespace
 
 std::string withoutStaging(std::string message) {
-  for (std::size_t start = 0;
-       (start = message.find(namePattern.substr(0, namePattern.find('X')))) != std::string::npos;) {
-    message.erase(start, namePattern.size() + 1);
+  for (std::size_t start = 0; (start = message.find(nameStartHere())) != std::string::npos;) {
+    message.erase(start, nameLength + 1);
   }
   return message;
 }
@@ -54,8 +89,11 @@ Staging::Staging(std::vector<fs::path> files, bool overwrite) : files_(std::move
   }
   const fs::path parent = fs::absolute(files_.front()).parent_path();
   fs::create_directories(parent);
-  std::string pattern = (parent / namePattern).string();
+  std::string pattern = (parent / std::format("{}{:08x}XXXXXX", nameStartHere(), getpid())).string();
   const std::scoped_lock lock(live().mutex);
+  if (!parent.filename().string().starts_with(nameStart) && live().cleared.insert(parent).second) {
+    removeAbandoned(parent);
+  }
   if (mkdtemp(pattern.data()) == nullptr) {
     throw Error(std::generic_category().message(errno));
   }

@@ -13,7 +13,7 @@ void requireFree(const std::filesystem::path& path, bool overwrite);
 std::string withoutStaging(std::string message);
 
 /// An empty folder beside files that are to be written, so that moving them out of it is atomic. What is left in it
-/// goes when it does.
+/// goes when it does or, if the process is killed, when this machine next writes beside it.
 class Staging {
  public:
   /// The files share a folder, which is made if need be.

@@ -1,15 +1,15 @@
 #include "framework/io/tiff.h"
 
 #include <algorithm>
-#include <cstring>
+#include <deque>
 #include <format>
-#include <fstream>
+#include <mutex>
 
-#include "framework/data/text.h"
-#include "framework/io/no_data.h"
 #include "framework/io/orientation.h"
 #include "framework/io/tiff_axes.h"
 #include "framework/io/tiff_map.h"
+#include "framework/io/tiff_pages.h"
+#include "framework/io/tiff_values.h"
 #include "kernels/core/cpu_executor.h"
 #include "kernels/core/error.h"
 #include "kernels/core/pixel_kernels.h"
@@ -17,168 +17,46 @@
 namespace voxloom {
 namespace {
 
-/// What must be alike in all pages.
-struct Page {
-  Index width;
-  Index height;
-  int samples;
-  int bits;
-  int format;
-  int photometric;
-  int orientation;
+namespace fs = std::filesystem;
 
-  /// Palettes and other colour spaces are left to libtiff, which gives 8-bit RGBA.
-  [[nodiscard]] bool needsConversion() const { return photometric > PHOTOMETRIC_RGB; }
-
-  [[nodiscard]] PixelType type() const {
-    using enum PixelType;
-    if (needsConversion() || (bits < 8 && 8 % bits == 0)) {
-      return UInt8;
-    }
-    std::vector types{UInt8, UInt16, UInt32, UInt64};
-    if (format == SAMPLEFORMAT_INT || format == SAMPLEFORMAT_IEEEFP) {
-      types = format == SAMPLEFORMAT_INT ? std::vector{Int8, Int16, Int32, Int64} : std::vector{Float32, Float64};
-    }
-    const auto found =
-        std::ranges::find(types, bits, [](PixelType each) { return static_cast<int>(8 * sizeOf(each)); });
-    if (found == types.end() || format > SAMPLEFORMAT_VOID) {
-      throw Error(std::format("its samples, of {} bits in TIFF's format {}, are not supported", bits, format));
-    }
-    return *found;
-  }
-
-  bool operator==(const Page&) const = default;
-};
-
-class Reader : public TiffFile {
- public:
-  explicit Reader(const std::filesystem::path& path) : TiffFile(path, "r") {
-    ImageInfo place;
-    readMap(*this, place);
-    const std::string description = text(TIFFTAG_IMAGEDESCRIPTION);
-    noData_ = parseNumber(trim(text(TIFFTAG_GDAL_NODATA)));
-    const std::uint32_t blocks = TIFFIsTiled(get()) != 0 ? TIFFNumberOfTiles(get()) : TIFFNumberOfStrips(get());
-    for (std::uint32_t block = 0; block < blocks && isOnMap(place) && !isSparse_; ++block) {
-      isSparse_ = TIFFGetStrileByteCount(get(), block) == 0;
-    }
-    holdsMeasurements_ =
-        isOnMap(place) || description.starts_with("ImageJ=") || description.find("<OME") != std::string::npos;
-  }
-
-  [[nodiscard]] std::optional<double> noData() const { return noData_; }
-  /// GDAL may leave out the blocks that have no data.
-  [[nodiscard]] bool isSparse() const { return isSparse_; }
-
-  /// The offsets of the pages that are neither thumbnails nor levels of a pyramid.
-  std::vector<std::uint64_t> fullPages() {
-    std::vector<std::uint64_t> offsets;
-    offsets.reserve(TIFFNumberOfDirectories(get()));  // which alone notices a link that is cut short
-    for (bool more = true; more; more = TIFFReadDirectory(get()) != 0) {
-      if ((field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {
-        offsets.push_back(TIFFCurrentDirOffset(get()));
-      }
-    }
-    require(!offsets.empty());
-    return offsets;
-  }
-
-  Page turnTo(std::uint64_t offset) {
-    require(TIFFSetSubDirectory(get(), offset) != 0);
-    const int photometric = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
-    return {
-        .width = field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-        .height = field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
-        .samples = field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL),
-        .bits = std::max<int>(field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE), 1),
-        .format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
-        .photometric = photometric == PHOTOMETRIC_PALETTE && holdsMeasurements_ ? PHOTOMETRIC_MINISBLACK : photometric,
-        .orientation = field<std::uint16_t>(TIFFTAG_ORIENTATION)};
-  }
-
-  void readConverted(const Page& page, std::uint8_t* pixels) {
-    std::vector<std::uint32_t> colours(page.width * page.height);
-    require(TIFFReadRGBAImageOriented(get(), page.width, page.height, colours.data(), page.orientation, 1) != 0);
-    for (const std::uint32_t colour : colours) {
-      pixels = std::ranges::copy(std::array{TIFFGetR(colour), TIFFGetG(colour), TIFFGetB(colour)}, pixels).out;
-    }
-  }
-
-  /// Strips are taken as tiles as wide as the page.
-  void readSamples(const Page& page, std::uint8_t* pixels) {
-    TIFF* file = get();
-    const bool tiled = TIFFIsTiled(file) != 0;
-    const Index width = tiled ? field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
-    const Index height = field<std::uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const int planes = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? page.samples : 1;
-    const Index rowBytes = tiled ? TIFFTileRowSize(file) : TIFFScanlineSize(file);
-    std::vector<std::uint8_t> block(tiled ? TIFFTileSize(file) : TIFFStripSize(file));
-    require(width > 0 && height > 0 && !block.empty());
-    const auto sampleBytes = static_cast<Index>(sizeOf(page.type()));
-    const Index across = divideUp(page.width, width);
-    const Index down = divideUp(page.height, height);
-    for (Index number = 0; number < planes * down * across; ++number) {
-      const Index x = number % across * width;
-      const Index y = number / across % down * height;
-      const Index rows = std::min(height, page.height - y);
-      if (isSparse_ && TIFFGetStrileByteCount(file, number) == 0) {
-        fillWithNoData(page.type(), block);
-      } else {
-        require((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(file, number, block.data(), std::ssize(block)) >=
-                rows * rowBytes);
-      }
-      for (Index row = 0; row < rows; ++row) {
-        const Index first = ((y + row) * page.width + x) * page.samples + number / across / down;
-        unpack(page.bits, &block[row * rowBytes], std::min(width, page.width - x) * page.samples / planes,
-               pixels + first * sampleBytes, planes);
-      }
-    }
-  }
-
- private:
-  void fillWithNoData(PixelType type, std::span<std::uint8_t> block) const {
-    const std::vector<double> markers(block.size() / sizeOf(type), noData_.value_or(0));
-    CpuExecutor().run(ConvertPixels{.input = {markers.data(), PixelType::Float64},
-                                    .output = block.data(),
-                                    .outputType = type,
-                                    .count = std::ssize(markers)});
-  }
-
-  static void unpack(int bits, const std::uint8_t* from, Index count, std::uint8_t* to, Index stride) {
-    const Index bytes = bits / 8;
-    if (bits >= 8 && stride == 1) {
-      std::memcpy(to, from, count * bytes);
-      return;
-    }
-    for (Index i = 0; i < count; ++i) {
-      if (bits < 8) {
-        const int largest = (1 << bits) - 1;
-        to[i * stride] = ((from[i * bits / 8] >> (8 - bits - i * bits % 8)) & largest) * 255 / largest;
-      } else {
-        std::memcpy(to + i * stride * bytes, from + i * bytes, bytes);
-      }
-    }
-  }
-
-  /// Then a palette only says how to show its values.
-  bool holdsMeasurements_ = false;
-  bool isSparse_ = false;
-  std::optional<double> noData_;
-};
-
-/// What ImageJ writes for a stack of over 4 GB.
-void readUnlistedPlane(const Reader& reader, const std::filesystem::path& path, Index plane,
-                       std::span<std::uint8_t> pixels, Index sampleBytes) {
-  std::ifstream file(path, std::ios::binary);
-  file.seekg(static_cast<std::streamoff>(TIFFGetStrileOffset(reader.get(), 0) + plane * pixels.size()));
-  file.read(reinterpret_cast<char*>(pixels.data()), std::ssize(pixels));
-  reader.require(file.good() && reader.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE);
-  for (Index first = 0; TIFFIsByteSwapped(reader.get()) != 0 && first < std::ssize(pixels); first += sampleBytes) {
-    std::ranges::reverse(pixels.subspan(first, sampleBytes));
-  }
+bool holdsMeasurements(const TiffFile& file, bool isMap) {
+  const std::string description = file.text(TIFFTAG_IMAGEDESCRIPTION);
+  return isMap || description.starts_with("ImageJ=") || description.find("<OME") != std::string::npos;
 }
 
-ImageInfo describe(const Reader& reader, const Page& page, const TiffAxes& axes, std::uintmax_t fileBytes) {
-  const int compression = reader.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+bool isMap(const TiffFile& file) {
+  ImageInfo place;
+  readMap(file, place);
+  return isOnMap(place);
+}
+
+/// GDAL may leave out the blocks that have no data.
+bool lacksBlocks(const TiffFile& file) {
+  const std::uint32_t blocks = (TIFFIsTiled(file.get()) != 0 ? TIFFNumberOfTiles : TIFFNumberOfStrips)(file.get());
+  std::uint32_t block = 0;
+  for (; block < blocks && TIFFGetStrileByteCount(file.get(), block) != 0; ++block) {
+  }
+  return block < blocks;
+}
+
+/// The offsets of the pages that are neither thumbnails, masks nor levels of a pyramid.
+std::vector<std::uint64_t> fullPagesOf(const TiffFile& file, const Warn& warn) {
+  std::vector<std::uint64_t> offsets;
+  offsets.reserve(TIFFNumberOfDirectories(file.get()));  // which alone notices a link that is cut short
+  for (bool more = true; more; more = TIFFReadDirectory(file.get()) != 0) {
+    const auto kind = file.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
+    if (kind == 0) {
+      offsets.push_back(TIFFCurrentDirOffset(file.get()));
+    } else if (kind == FILETYPE_MASK) {
+      warn("its mask band is not read, so the pixels that it hides count as data");
+    }
+  }
+  file.require(!offsets.empty());
+  return offsets;
+}
+
+ImageInfo describe(const TiffFile& file, const TiffPage& page, const TiffAxes& axes, bool isSparse) {
+  const int compression = file.field<std::uint16_t>(TIFFTAG_COMPRESSION);
   if (TIFFIsCODECConfigured(compression) == 0) {
     const TIFFCodec* codec = TIFFFindCODEC(compression);
     const bool isJpeg2000 = compression == COMPRESSION_JP2000 || compression == 33003 || compression == 33005;
@@ -187,66 +65,202 @@ ImageInfo describe(const Reader& reader, const Page& page, const TiffAxes& axes,
                     codec != nullptr ? codec->name : std::array{"unknown", "JPEG 2000"}.at(isJpeg2000 ? 1 : 0)));
   }
   // Even a constant image takes a few bytes for each strip or tile.
-  const double bestRatio = compression == COMPRESSION_NONE && !reader.isSparse() ? 1 : 1e6;
+  const double bestRatio = compression == COMPRESSION_NONE && !isSparse ? 1 : 1e6;
   const double bytes = static_cast<double>(page.width) * static_cast<double>(page.height) *
                        static_cast<double>(axes.pages()) * page.samples * page.bits / 8;
-  if (!(bytes > 0 && bytes < std::min(0x1p44, 2 * bestRatio * static_cast<double>(fileBytes))) ||
+  if (!(bytes > 0 &&
+        bytes < std::min(0x1p44, 2 * bestRatio * static_cast<double>(fs::file_size(TIFFFileName(file.get()))))) ||
       axes.channels * page.samples > 1 << 20) {
     throw Error(std::format("it is cut short, or its header is wrong: {} x {} x {} pixels do not fit in it", page.width,
                             page.height, axes.pages()));
   }
   ImageInfo info{
       .type = page.type(),
-      .components = static_cast<int>(axes.channels) * (page.needsConversion() ? 3 : page.samples),
+      .components = static_cast<int>(axes.channels) * page.samplesRead(),
       .axes = axes.slices > 1 ? 3 : 2,
       .size = {page.width, page.height, axes.slices, axes.frames},
       .geometry = axes.geometry,
       .display = page.photometric >= PHOTOMETRIC_RGB && axes.channels == 1 ? Display::Colour : Display::Intensity};
   info.axes = axes.frames > 1 ? 4 : info.axes;
-  readMap(reader, info);
+  readMap(file, info);
   return info;
 }
 
-DataPtr readTiff(const std::filesystem::path& path, const Warn& warn) {
-  Reader reader(path);
-  const std::vector<std::uint64_t> offsets = reader.fullPages();
-  const Page page = reader.turnTo(offsets.front());
-  const TiffAxes axes = readAxes(reader, std::ssize(offsets), warn);
-  const ImageInfo info = describe(reader, page, axes, std::filesystem::file_size(path));
-  const std::optional<double> noData = reader.noData();
+/// Reads any region, with a handle to the file for each thread.
+class Stack {
+ public:
+  Stack(const fs::path& path, const TiffFile& file, const Warn& warn)
+      : path_(path),
+        values_(file),
+        holdsMeasurements_(holdsMeasurements(file, isMap(file))),
+        gap_(isMap(file) && lacksBlocks(file) ? std::optional(values_.noData().value_or(0)) : std::nullopt),
+        offsets_(fullPagesOf(file, warn)) {
+    TiffPages& first = handles_.emplace_back(path, holdsMeasurements_);
+    first.turnTo(offsets_.front());
+    page_ = first.page();
+    axes_ = readAxes(first, std::ssize(offsets_), warn);
+    info_ = describe(first, page_, axes_, gap_.has_value());
+    blocks_ = first.blocks();
+    isCompressed_ = first.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE;
+  }
 
-  Image image(info);
-  const std::span bytes(static_cast<std::uint8_t*>(image.writeOnHost()), info.bytes());
-  const std::size_t sliceBytes = bytes.size() / (axes.slices * axes.frames);
-  const Index samples = info.components / axes.channels;
-  const auto sampleBytes = static_cast<Index>(sizeOf(info.type));
-  std::vector<std::uint8_t> ofChannel(axes.channels > 1 ? sliceBytes / axes.channels : 0);
-  CpuExecutor cpu;
-  for (Index number = 0; number < axes.pages(); ++number) {
-    const auto [channel, slice] = axes.placeOf(number);
-    const std::span pixels = axes.channels > 1 ? ofChannel : bytes.subspan(slice * sliceBytes, sliceBytes);
-    if (number >= std::ssize(offsets)) {
-      readUnlistedPlane(reader, path, number, pixels, sampleBytes);
-    } else if (reader.turnTo(offsets[number]) != page) {
-      throw Error(std::format("its page {} differs from the first in size or kind, so they make no stack", number + 1));
-    } else {
-      page.needsConversion() ? reader.readConverted(page, pixels.data()) : reader.readSamples(page, pixels.data());
+  [[nodiscard]] Region whole() const { return info_.region(); }
+  [[nodiscard]] Index valuesPerVoxel() const { return info_.components * info_.volumes(); }
+  [[nodiscard]] int orientation() const { return isOnMap(info_) ? ORIENTATION_TOPLEFT : page_.orientation; }
+  [[nodiscard]] std::size_t blockBytes() const { return blocks_.bytes; }
+
+  Image read(const Region& region) {
+    Image image(info_.withRegion(region));
+    const Target target{image.info(), static_cast<std::uint8_t*>(image.writeOnHost())};
+    const std::vector<Cell> cells = cellsOf(region);
+    const Index threads =
+        std::min<Index>({cpu_.threads(), std::ssize(cells), static_cast<Index>(1 + (image.info().bytes() >> 20))});
+    while (std::ssize(handles_) < threads) {
+      handles_.emplace_back(path_, holdsMeasurements_);
     }
-    if (axes.channels > 1) {
-      cpu.run(CopyBlock{.input = pixels.data(),
-                        .inputStrides = {samples, 1, 0, 0, 0},
-                        .output = &bytes[slice * sliceBytes + channel * samples * sampleBytes],
-                        .outputStrides = {info.components, 1, 0, 0, 0},
-                        .size = {page.width * page.height, samples, 1, 1, 1},
-                        .type = info.type});
+    keepsBlocks_ = isCompressed_ && region != whole();
+    earlier_ = std::exchange(kept_, {});
+    std::atomic<std::size_t> next = 0;
+    cpu_.parallelFor(threads, 1, [&](Index thread, Index /*end*/) {
+      try {
+        for (std::size_t cell = next++; cell < cells.size(); cell = next++) {
+          readCell(handles_[thread], cells[cell], target);
+        }
+      } catch (...) {
+        next = cells.size();
+        throw;
+      }
+    });
+    earlier_.clear();
+    return values_.appliedTo(image);
+  }
+
+ private:
+  /// Neighbouring blocks of one page, as far as they are wanted.
+  struct Cell {
+    Index page;
+    Region area;
+  };
+
+  struct Target {
+    const ImageInfo& info;
+    std::uint8_t* pixels;
+  };
+
+  /// By page and block.
+  using Decoded = std::map<std::pair<Index, Index>, std::shared_ptr<void>>;
+
+  [[nodiscard]] std::vector<Cell> cellsOf(const Region& region) const {
+    const auto blocksInCell = static_cast<Index>(std::max<std::size_t>((1 << 20) / blocks_.bytes, 1));
+    const bool isTiled = blocks_.width < page_.width;
+    const Index width = blocks_.width * (isTiled ? blocksInCell : 1);
+    const Index height = blocks_.height * (isTiled ? 1 : blocksInCell);
+    std::vector<Cell> cells;
+    for (Index page = 0; page < axes_.pages(); ++page) {
+      const Index z = axes_.placeOf(page).slice % axes_.slices;
+      for (Index y = region.start[1] / height * height; y < region.start[1] + region.size[1]; y += height) {
+        for (Index x = 0; x < page_.width && z >= region.start[2] && z < region.start[2] + region.size[2]; x += width) {
+          cells.push_back({page, Region{.start = {x, y, z}, .size = {width, height, 1}}.within(region)});
+        }
+      }
+    }
+    return cells;
+  }
+
+  void readCell(TiffPages& file, const Cell& cell, const Target& target) {
+    file.turnTo(offsets_[cell.page < std::ssize(offsets_) ? cell.page : 0]);
+    if (file.page() != page_) {
+      throw Error(
+          std::format("its page {} differs from the first in size or kind, so they make no stack", cell.page + 1));
+    }
+    const auto [width, height, planes, bytes] = file.blocks();
+    const Index across = divideUp(page_.width, width);
+    const Index down = divideUp(page_.height, height);
+    const auto [channel, slice] = axes_.placeOf(cell.page);
+    const Index samples = page_.samplesRead() / planes;
+    const auto& [start, size] = cell.area;
+    for (Index plane = 0; plane < planes; ++plane) {
+      for (Index row = start[1] / height; row * height < start[1] + size[1]; ++row) {
+        for (Index column = start[0] / width; column * width < start[0] + size[0]; ++column) {
+          const std::shared_ptr<void> block = blockOf(file, cell.page, (plane * down + row) * across + column);
+          const Region place{.start = {column * width, row * height, start[2]}, .size = {width, height, 1}};
+          copy(block.get(), samples, place, place.within(cell.area),
+               slice / axes_.slices * target.info.voxels() * info_.components + channel * page_.samplesRead() + plane,
+               target);
+        }
+      }
     }
   }
-  // A bilevel mask is what it looks like. Deeper samples are measurements, and keep their values.
-  if (page.photometric == PHOTOMETRIC_MINISWHITE && page.bits == 1) {
-    std::ranges::for_each(bytes, [](std::uint8_t& value) { value = 255 - value; });
+
+  /// A part's halo and the next part share blocks, which are decoded once.
+  std::shared_ptr<void> blockOf(TiffPages& file, Index page, Index number) {
+    const auto found = earlier_.find({page, number});
+    const std::shared_ptr<void> block = found == earlier_.end() ? allocateHost(file.blocks().bytes) : found->second;
+    auto* const pixels = static_cast<std::uint8_t*>(block.get());
+    if (found == earlier_.end()) {
+      page < std::ssize(offsets_) ? file.decode(number, gap_, pixels) : file.readUnlisted(page, number, pixels);
+    }
+    if (keepsBlocks_) {
+      const std::scoped_lock lock(keeping_);
+      kept_[{page, number}] = block;
+    }
+    return block;
   }
-  image = upright(image, isOnMap(info) ? 1 : page.orientation);
-  return share(noData ? withNoDataAsNan(image, *noData) : image);
+
+  /// `first` is where its volume and its component begin in the target, in values.
+  void copy(const void* block, Index samples, const Region& place, const Region& area, Index first,
+            const Target& target) {
+    const ImageInfo& to = target.info;
+    const Index components = to.components;
+    const Index inBlock = ((area.start[1] - place.start[1]) * place.size[0] + area.start[0] - place.start[0]) * samples;
+    const Index row = (area.start[2] - to.start[2]) * to.size[1] + area.start[1] - to.start[1];
+    const Index inTarget = first + (row * to.size[0] + area.start[0] - to.start[0]) * components;
+    CopyBlock job{.input = static_cast<const std::uint8_t*>(block) + inBlock * sizeOf(to.type),
+                  .inputStrides = {samples, place.size[0] * samples, 1, 0, 0},
+                  .output = target.pixels + inTarget * sizeOf(to.type),
+                  .outputStrides = {components, to.size[0] * components, 1, 0, 0},
+                  .size = {area.size[0], area.size[1], samples, 1, 1},
+                  .type = to.type};
+    if (samples == components) {
+      job.inputStrides[0] = job.outputStrides[0] = job.size[2] = 1;
+      job.size[0] *= samples;
+    }
+    cpu_.run(job);
+  }
+
+  fs::path path_;
+  TiffValues values_;
+  bool holdsMeasurements_;
+  std::optional<double> gap_;
+  std::vector<std::uint64_t> offsets_;
+  std::deque<TiffPages> handles_;
+  TiffPage page_{};
+  TiffPages::Blocks blocks_{};
+  TiffAxes axes_;
+  ImageInfo info_;
+  bool isCompressed_ = false;
+  CpuExecutor cpu_;
+
+  bool keepsBlocks_ = false;
+  Decoded earlier_;
+  std::mutex keeping_;
+  Decoded kept_;
+};
+
+DataPtr readTiff(const fs::path& path, const Warn& warn) {
+  Stack stack(path, TiffFile(path, "rm"), warn);
+  return share(upright(stack.read(stack.whole()), stack.orientation()));
+}
+
+PartReader openTiffParts(const fs::path& path, const Warn& warn) {
+  constexpr std::size_t largestBlock = 128 << 20;
+  const auto stack = std::make_shared<Stack>(path, TiffFile(path, "rm"), warn);
+  if (stack->orientation() > ORIENTATION_TOPLEFT || stack->blockBytes() > largestBlock) {
+    return {};
+  }
+  return {.whole = stack->whole(), .valuesPerVoxel = stack->valuesPerVoxel(), .read = [stack](const Region& region) {
+            return stack->read(region);
+          }};
 }
 
 }  // namespace
@@ -256,7 +270,9 @@ FileFormat tiffFormat() {
           .type = std::string(Image::typeName),
           .endings = {".tif", ".tiff", ".btf", ".tf8", ".ome.tif", ".ome.tiff"},
           .read = readTiff,
-          .write = writeTiff};
+          .write = writeTiff,
+          .openParts = openTiffParts,
+          .createParts = createTiffParts};
 }
 
 }  // namespace voxloom

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "framework/data/image.h"
+#include "framework/data/parts.h"
 
 namespace voxloom {
 
@@ -8,5 +8,6 @@ namespace voxloom {
 FileFormat tiffFormat();
 
 void writeTiff(const Data& data, const std::filesystem::path& path, const Warn& warn);
+PartWriter createTiffParts(const ImageInfo& whole, const std::filesystem::path& path, const Warn& warn);
 
 }  // namespace voxloom

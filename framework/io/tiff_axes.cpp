@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 #include <map>
+#include <nlohmann/json.hpp>
 
 #include "framework/data/text.h"
 #include "kernels/core/error.h"
@@ -119,6 +120,27 @@ TiffAxes ofOme(const TiffFile& file, const Fields& fields) {
   return axes;
 }
 
+/// Python's tifffile, as in {"shape": [5, 3, 64, 64], "axes": "ZCYX"}. Pages that it does not account for are slices.
+TiffAxes ofShape(const std::string& description, Index pages) {
+  const bool mayBe = description.starts_with("{\"shape\"") && description.size() < 1 << 16;
+  const nlohmann::json json = nlohmann::json::parse(mayBe ? description : "", nullptr, false);
+  const bool hasAxes =
+      json.is_object() && json.contains("axes") && json["axes"].is_string() && json["shape"].is_array();
+  const std::string letters = hasAxes ? json["axes"].get<std::string>() : "";
+  TiffAxes axes;
+  const std::map<char, Index*> lengths{{'C', &axes.channels}, {'Z', &axes.slices}, {'T', &axes.frames}};
+  for (std::size_t axis = 0; axis < std::min(letters.find('Y'), letters.size()); ++axis) {
+    const nlohmann::json length = axis < json["shape"].size() ? json["shape"][axis] : nlohmann::json();
+    if (!lengths.contains(letters[axis]) || !length.is_number_unsigned() || length > 1 << 20) {
+      return {.slices = pages};
+    }
+    *lengths.at(letters[axis]) = length;
+    std::erase(axes.order, letters[axis]);
+    axes.order.insert(0, 1, letters[axis]);
+  }
+  return axes.pages() == pages ? axes : TiffAxes{.slices = pages};
+}
+
 }  // namespace
 
 TiffAxes::Place TiffAxes::placeOf(Index page) const {
@@ -135,7 +157,7 @@ TiffAxes readAxes(const TiffFile& file, Index pages, const Warn& warn) {
   const Fields ome = description.find("OME") == std::string::npos ? Fields() : attributesIn(description);
   const bool isImageJ = description.starts_with("ImageJ=");
   if (ome.empty() && !isImageJ) {
-    return {.slices = pages};
+    return ofShape(description, pages);
   }
   TiffAxes axes = isImageJ ? ofImageJ(file, description, pages) : ofOme(file, ome);
   // ImageJ gives a stack of over 4 GB one page, behind which the others' pixels follow.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the pages of a TIFF file are, as ImageJ and OME say it in the first one's description.
+// What the pages of a TIFF file are, as ImageJ, OME and tifffile say it in the first one's description.
 
 #include "framework/data/data.h"
 #include "framework/data/image_info.h"
@@ -26,7 +26,7 @@ struct TiffAxes {
   [[nodiscard]] Place placeOf(Index page) const;
 };
 
-/// From the first page. With neither description, the pages are slices of a spacing of 1.
+/// From the first page. With no such description, the pages are slices of a spacing of 1.
 TiffAxes readAxes(const TiffFile& file, Index pages, const Warn& warn);
 
 /// These describe the first page. The pages must be in the default order.

@@ -1,8 +1,11 @@
 #include "framework/io/tiff_map.h"
 
+#include <algorithm>
 #include <cmath>
 #include <format>
+#include <numeric>
 
+#include "framework/data/text.h"
 #include "kernels/core/error.h"
 
 namespace voxloom {
@@ -57,11 +60,38 @@ void place(ImageInfo& info, const Placement& placement, const MapTags& tags) {
   geometry.unit = tags.key(3076) == metre ? "m" : "";
   geometry.unit = tags.isInDegrees() ? "deg" : geometry.unit;
   geometry.located = true;
+  constexpr int userDefined = 32767;
+  const int code = tags.key(tags.isInDegrees() ? 2048 : 3072);
   info.chart =
-      std::make_shared<Chart>(Chart{.describe = [inDegrees = tags.isInDegrees()](const Vector3<double>& world) {
-        return inDegrees ? std::format("lon {:.7f}, lat {:.7f}", world[0], world[1])
-                         : std::format("E {:.2f}, N {:.2f}", world[0], world[1]);
-      }});
+      std::make_shared<Chart>(Chart{.describe =
+                                        [inDegrees = tags.isInDegrees()](const Vector3<double>& world) {
+                                          return inDegrees ? std::format("lon {:.7f}, lat {:.7f}", world[0], world[1])
+                                                           : std::format("E {:.2f}, N {:.2f}", world[0], world[1]);
+                                        },
+                                    .otherFrame = code > 0 && code < userDefined ? std::format("EPSG:{}", code) : ""});
+}
+
+/// Its six lines are x and y of a step along the row, of a step down, and of the first pixel's centre.
+std::optional<Placement> worldFileBeside(const std::filesystem::path& image, const MapTags& tags) {
+  for (const char* ending : {".tfw", ".TFW", ".tifw", ".wld"}) {
+    const std::filesystem::path path = std::filesystem::path(image).replace_extension(ending);
+    if (!std::filesystem::is_regular_file(path)) {
+      continue;
+    }
+    const std::string text = readTextFile(path, 1 << 16);
+    std::vector<double> n;
+    for (const std::string_view word : split(text, " \t\r\n")) {
+      std::string number(word);
+      std::ranges::replace(number, ',', '.');
+      n.push_back(parseNumber(number).value_or(NAN));
+    }
+    if (n.size() != 6 || !std::isfinite(std::reduce(n.begin(), n.end()))) {
+      throw Error(std::format("its world file, {}, is not six numbers", path.filename().string()));
+    }
+    return Placement{
+        {{n[0], n[2], n[4] - tags.centre() * (n[0] + n[2])}, {n[1], n[3], n[5] - tags.centre() * (n[1] + n[3])}}};
+  }
+  return std::nullopt;
 }
 
 std::vector<double> controlPointsOn(const ImageInfo& info, const MapTags& tags) {
@@ -94,6 +124,8 @@ void readMap(const TiffFile& file, ImageInfo& info) {
   } else if (ties.size() >= 6) {
     tags.controlPoints = ties;
     info.geometry = {};
+  } else if (const std::optional<Placement> placement = worldFileBeside(TIFFFileName(file.get()), tags)) {
+    place(info, *placement, tags);
   } else {
     return;
   }

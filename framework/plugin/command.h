@@ -26,6 +26,7 @@ struct CommandCall {
   /// The words after the command's name, without the options that every command takes.
   std::vector<std::string> arguments;
   DeviceRequest device;
+  Resources resources;
   /// 0 for all.
   int threads = 0;
   std::uint64_t seed = defaultSeed;

@@ -9,6 +9,7 @@
 #include <format>
 #include <fstream>
 
+#include "framework/data/parts.h"
 #include "framework/data/text.h"
 #include "framework/plugin/manifest.h"
 
@@ -124,6 +125,14 @@ FileFormat loadedOnFirstUse(const FileFormat& format, const void* inPlugin, cons
   deferred.read = [completed](const fs::path& file, const Warn& warn) { return completed().read(file, warn); };
   deferred.write = [completed](const Data& data, const fs::path& file, const Warn& warn) {
     completed().write(data, file, warn);
+  };
+  deferred.openParts = [completed](const fs::path& file, const Warn& warn) {
+    const auto open = completed().openParts;
+    return open ? open(file, warn) : PartReader();
+  };
+  deferred.createParts = [completed](const ImageInfo& whole, const fs::path& file, const Warn& warn) {
+    const auto create = completed().createParts;
+    return create ? create(whole, file, warn) : PartWriter();
   };
   return deferred;
 }

@@ -135,7 +135,8 @@ QImage thumbnailOf(const DataPtr& data, int side) {
     middle.size[2] = 1;
     CpuExecutor cpu;
     Executor& executor = image->isOn(Device::cuda()) && !image->isOn(Device::cpu()) ? Executor::cuda() : cpu;
-    shown.picture = std::make_shared<Picture>(cropped(executor, *image, middle), Picture::Pyramid::Without);
+    shown.picture =
+        std::make_shared<Picture>(cropped(executor, image->onlyOn(executor), middle), Picture::Pyramid::Without);
   } else if (const auto* table = dataAs<Table>(data)) {
     shown.table = {data, table};
   } else {

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 #include <format>
+#include <future>
 #include <mutex>
 #include <new>
 
@@ -28,7 +29,7 @@ std::shared_ptr<void> allocateFresh(std::size_t bytes) {
   const std::align_val_t alignment{large ? hugePage : cacheLine};
   void* memory = ::operator new(bytes, alignment, std::nothrow);
   if (memory == nullptr) {
-    throw Error(std::format("out of memory: {} MiB more were needed", bytes >> 20));
+    throw OutOfMemory(std::format("the host is out of memory: {} more were needed", bytesText(bytes)));
   }
   if (large) {
     madvise(memory, bytes, MADV_HUGEPAGE);  // faulting in small pages costs more than most filters
@@ -106,6 +107,13 @@ void CpuExecutor::parallelFor(Index count, Index grain, const std::function<void
     work(0, count);
     return;
   }
+#ifdef __SANITIZE_THREAD__
+  // The sanitizer cannot see how TBB's library orders its tasks.
+  std::future<void> second = std::async(std::launch::async, work, count / 2, count);
+  work(0, count / 2);
+  second.get();
+  return;
+#endif
   const tbb::blocked_range<Index> all(0, count, static_cast<std::size_t>(std::max<Index>(grain, 1)));
   arena_->execute([&] {
     // Isolated, so that a thread waiting here with a lock held never picks up an outer task that wants the lock.

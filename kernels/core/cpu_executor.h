@@ -25,7 +25,6 @@ class CpuExecutor final : public Executor {
 
   [[nodiscard]] Device device() const override { return Device::cpu(); }
   [[nodiscard]] double coreEquivalents() const override { return threads(); }
-  std::shared_ptr<void> allocateBytes(std::size_t bytes) override { return allocateHost(bytes); }
   void zeroBytes(void* memory, std::size_t bytes) override;
   void uploadBytes(void* memory, const void* host, std::size_t bytes) override { copyBytes(memory, host, bytes); }
   void downloadBytes(void* host, const void* memory, std::size_t bytes) override { copyBytes(host, memory, bytes); }
@@ -34,6 +33,8 @@ class CpuExecutor final : public Executor {
   void copyBytes(void* to, const void* from, std::size_t bytes);
 
  private:
+  std::shared_ptr<void> allocateUncounted(std::size_t bytes) override { return allocateHost(bytes); }
+
   struct Arena;
   std::unique_ptr<Arena> arena_;
   Lanes lanes_;

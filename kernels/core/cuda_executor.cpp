@@ -94,14 +94,13 @@ CudaExecutor::CudaExecutor(int index) : index_(index) {
 
 void CudaExecutor::makeCurrent() const { checkCuda(cudaSetDevice(index_), "selecting the GPU"); }
 
-std::shared_ptr<void> CudaExecutor::allocateBytes(std::size_t bytes) {
+std::shared_ptr<void> CudaExecutor::allocateUncounted(std::size_t bytes) {
   makeCurrent();
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, std::max<std::size_t>(bytes, 1), pool_, stream_);
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
-    throw Error(std::format("{} is out of memory: {} MiB more were needed. Use --device cpu or a smaller input",
-                            device().name(), bytes >> 20));
+    throw OutOfMemory(std::format("{} is out of memory: {} more were needed", device().name(), bytesText(bytes)));
   }
   checkCuda(status, "allocating memory");
   return {memory, [stream = stream_](void* released) { cudaFreeAsync(released, stream); }};

@@ -24,7 +24,6 @@ class CudaExecutor final : public Executor {
 
   [[nodiscard]] Device device() const override { return Device::cuda(index_); }
   [[nodiscard]] double coreEquivalents() const override { return 6.0 * multiprocessors_; }
-  std::shared_ptr<void> allocateBytes(std::size_t bytes) override;
   void zeroBytes(void* memory, std::size_t bytes) override;
   void uploadBytes(void* memory, const void* host, std::size_t bytes) override;
   void downloadBytes(void* host, const void* memory, std::size_t bytes) override;
@@ -40,6 +39,7 @@ class CudaExecutor final : public Executor {
   static constexpr std::size_t stageBytes = 8 << 20;
   static constexpr std::size_t smallestStaged = 2 << 20;
 
+  std::shared_ptr<void> allocateUncounted(std::size_t bytes) override;
   Stage& waitForStage(std::size_t chunk);
 
   int index_;

@@ -16,6 +16,12 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// A device has too little memory, or its budget is spent.
+class OutOfMemory : public Error {
+ public:
+  using Error::Error;
+};
+
 class Cancelled : public Error {
  public:
   Cancelled() : Error("cancelled") {}

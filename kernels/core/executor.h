@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -32,7 +33,10 @@ class Executor {
   /// Roughly how many CPU cores this device is worth, for sizing batches.
   [[nodiscard]] virtual double coreEquivalents() const = 0;
 
-  virtual std::shared_ptr<void> allocateBytes(std::size_t bytes) = 0;
+  /// The most bytes that may be allocated at one time, not counting what was allocated without a budget. 0 for none.
+  void setBudget(std::size_t bytes) { budget_ = bytes; }
+  /// Throws OutOfMemory.
+  std::shared_ptr<void> allocateBytes(std::size_t bytes);
   virtual void zeroBytes(void* memory, std::size_t bytes) = 0;
   /// The host's memory may be reused as soon as this returns.
   virtual void uploadBytes(void* memory, const void* host, std::size_t bytes) = 0;
@@ -73,10 +77,18 @@ class Executor {
   }
 
  private:
+  virtual std::shared_ptr<void> allocateUncounted(std::size_t bytes) = 0;
   CpuExecutor& asCpu();
   /// Also makes the device current on the calling thread.
   CudaExecutor& asCuda();
+
+  std::atomic<std::size_t> budget_ = 0;
+  /// Shared with the allocations, which may outlive the executor.
+  std::shared_ptr<std::atomic<std::size_t>> used_ = std::make_shared<std::atomic<std::size_t>>(0);
 };
+
+/// Such as "1.5 GiB".
+std::string bytesText(std::size_t bytes);
 
 /// Host memory aligned for SIMD, on huge pages when it is large.
 std::shared_ptr<void> allocateHost(std::size_t bytes);

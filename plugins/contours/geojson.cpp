@@ -92,7 +92,14 @@ std::string formatGeoJson(const Table& table) {
         object.first, polygons.size() == 1 ? "Polygon" : "MultiPolygon",
         polygons.size() == 1 ? polygonText(polygons.front()) : listOf(polygons, polygonText));
   };
-  return std::format("{{\"type\":\"FeatureCollection\",\"features\":[\n{}\n]}}\n", join(objects, ",\n", featureText));
+  // Without it readers take the numbers for degrees of WGS 84. The member is from GeoJSON of 2008, and GDAL heeds it.
+  const bool isProjected = table.frame().starts_with("EPSG:") && table.frame() != "EPSG:4326";
+  const std::string system =
+      isProjected ? std::format(R"("crs":{{"type":"name","properties":{{"name":"urn:ogc:def:crs:EPSG::{}"}}}},)",
+                                table.frame().substr(5))
+                  : "";
+  return std::format("{{\"type\":\"FeatureCollection\",{}\"features\":[\n{}\n]}}\n", system,
+                     join(objects, ",\n", featureText));
 }
 
 }  // namespace

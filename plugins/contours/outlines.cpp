@@ -4,6 +4,7 @@
 #include <format>
 #include <map>
 
+#include "framework/data/sky.h"
 #include "kernels/core/error.h"
 #include "plugins/image/volume_rules.h"
 
@@ -151,7 +152,8 @@ Table tableOf(const std::vector<Outline>& outlines, const ImageInfo& image) {
       columns.push_back({names.at(column), std::move(cells.at(column))});
     }
   }
-  return Table(std::move(columns), Table::Shape::Polygons);
+  return Table(std::move(columns), Table::Shape::Polygons,
+               image.chart == nullptr || isCelestial(image) ? "" : image.chart->otherFrame);
 }
 
 }  // namespace voxloom::contours

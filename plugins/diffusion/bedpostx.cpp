@@ -6,6 +6,7 @@
 #include "framework/io/files.h"
 #include "framework/io/resumable.h"
 #include "framework/plugin/sdk_version.h"
+#include "kernels/core/cpu_executor.h"
 #include "plugins/diffusion/bedpostx_files.h"
 #include "plugins/diffusion/filters.h"
 #include "plugins/diffusion/fsl_flags.h"
@@ -199,8 +200,9 @@ void run(const CommandCall& call) {
   const Ports maps = subject.compute(filter, parameters, [&](const Context& context) {
     // The check also gives, once and for all voxels, the warnings that each batch of the sampler would.
     InnerObserver observer(call.observer);
+    CpuExecutor cpu(call.threads);  // it needs the whole subject at once, which a budget may not allow
     execute(call.registry.filter("diffusion.check"), subject.inputs(), {}, {"corrected"},
-            {.executor = context.executor, .observer = observer});
+            {.executor = call.resources.memory > 0 ? cpu : context.executor, .observer = observer});
     log +=
         std::format("device: {}\n{}", context.executor.device().name(),
                     join(observer.warnings(), "", [](const std::string& text) { return "warning: " + text + "\n"; }));

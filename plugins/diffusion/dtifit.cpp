@@ -1,7 +1,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
-#include "framework/filter/execute.h"
+#include "framework/filter/fitting.h"
 #include "framework/io/files.h"
 #include "plugins/diffusion/filters.h"
 #include "plugins/diffusion/fsl_flags.h"
@@ -91,7 +91,7 @@ void run(const CommandCall& call) {
   const FilterSpec& filter = call.registry.filter("diffusion.tensor");
   const Parameters parameters{{"method", given.has("-w") ? "wls" : "ols"}, {"fit-kurtosis", given.has("--kurt")}};
   const Ports maps = subject.compute(filter, parameters, [&](const Context& context) {
-    return execute(filter, subject.inputs(), parameters, wanted, context);
+    return executeFitting(filter, subject.inputs(), parameters, wanted, context);
   });
 
   call.observer.onStageStart(std::format("wrote {}_*{}", base, ending));

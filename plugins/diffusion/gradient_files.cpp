@@ -109,6 +109,9 @@ BValues bValuesOfTable(const Rows& rows) {
   BValues values({});
   for (const std::vector<double>& row : rows) {
     values.values.push_back(row[3] * (areScaled ? scaleOf(row) : 1));
+    if (std::isinf(values.values.back())) {
+      throw Error(std::format("the vector of volume {} is far too long", values.values.size()));
+    }
   }
   return values;
 }

@@ -92,7 +92,8 @@ Ports Subject::compute(const FilterSpec& filter, const Parameters& parameters,
       std::format("{}, {} voxels, on {}", filter.id, inputs_.info("dwi").voxels(), choice.text()));
   Ports results = work({.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu,
                         .observer = call_.observer,
-                        .seed = call_.seed});
+                        .seed = call_.seed,
+                        .resources = call_.resources});
   call_.observer.onStageDone();
   return results;
 }

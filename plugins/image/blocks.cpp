@@ -1,5 +1,7 @@
 #include "plugins/image/blocks.h"
 
+#include <cmath>
+
 #include "framework/data/image_ops.h"
 
 namespace voxloom::image {
@@ -69,6 +71,11 @@ Image padded(Executor& executor, const Image& image, const Region& region) {
     return cropped(executor, image, region);
   }
   Image result = zeros(executor, image.info().withRegion(region));
+  if (image.info().noData) {
+    Image gap(ImageInfo{.size = {1, 1, 1, 1}});
+    gap.writeOnHost<float>().front() = NAN;
+    fill(executor, converted(executor, gap, image.info().type), region, result);
+  }
   paste(executor, image, image.info().start, result);
   return result;
 }

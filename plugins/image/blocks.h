@@ -15,7 +15,7 @@ void paste(Executor& executor, const Image& patch, const Vector3<Index>& corner,
 /// `pixel` is an image of one voxel.
 void fill(Executor& executor, const Image& pixel, const Region& region, Image& target);
 
-/// The region, with zeros where it leaves the image.
+/// The region. Where it leaves the image it has NaN if that stands for no data, and else 0.
 Image padded(Executor& executor, const Image& image, const Region& region);
 
 /// Fills the target with every `step`th pixel of the image, and with as many of its first components as fit.

@@ -42,7 +42,7 @@ FilterSpec declareCrop() {
       .input(anyImage())
       .output({.name = "output", .help = "The part, whose pixels count from 0 again"}, shape)
       .box(&Params::box, "box", "What to keep; if not set, everything")
-      .parameter(&Params::pad, "pad", "Keep the whole box, with 0 where it leaves the image")
+      .parameter(&Params::pad, "pad", "Keep the whole box, with 0 or no data where it leaves the image")
       .example(exampleWith({{"box", std::vector<double>{2, -1, 13, 8}}}))
       .run([](Call& call, const Params& params) {
         const Image& input = call.inputs().image("input");

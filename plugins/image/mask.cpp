@@ -5,19 +5,18 @@ namespace voxloom::image {
 namespace {
 
 struct Params {
-  double outside = 0;
+  std::optional<double> outside;
 };
 
 void run(Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("input");
-  requireHolds(info.type, "outside", params.outside);
   call.executor().run(ApplyMask{.input = call.read("input"),
                                 .mask = call.read<std::uint8_t>("mask"),
                                 .output = call.allocate("output").write(call.executor()),
                                 .components = info.components,
                                 .voxels = info.voxels(),
                                 .volumes = info.volumes(),
-                                .outside = params.outside});
+                                .outside = outsideValue(info, params.outside)});
 }
 
 }  // namespace
@@ -28,7 +27,9 @@ FilterSpec declareMask() {
       .input(anyImage())
       .input({.name = "mask", .help = "An image on the same grid", .isMask = true})
       .output({.name = "output", .help = "The masked image, of the input's type"}, like("input"))
-      .parameter(&Params::outside, "outside", "The value given to the voxels outside the mask")
+      .parameter(
+          &Params::outside, "outside",
+          "The value given to the voxels outside the mask; if not set 0, or no data if the image has a value for that")
       .pointwise()
       .run(run);
 }

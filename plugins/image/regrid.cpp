@@ -219,6 +219,17 @@ ImageInfo shifted(const Ports& inputs, const Params& params) {
   return isWhole(params) ? inputs.info("input") : blendedFrom(inputs.info("input"));
 }
 
+void markWhatCameFromOutside(Call& call, const Vector3<double>& by) {
+  const Image output = call.results().image("output");
+  Region filled = output.info().region();
+  for (int axis = 0; axis < 3; ++axis) {
+    filled.start[axis] += static_cast<Index>(std::ceil(std::max(by[axis], 0.0)));
+    filled.size[axis] -= static_cast<Index>(std::ceil(std::abs(by[axis])));
+  }
+  const Image kept = padded(call.executor(), output, filled.within(output.info().region()));
+  call.setOutput("output", share(padded(call.executor(), kept, output.info().region())));
+}
+
 void shift(Call& call, const Params& params) {
   const Image& input = call.inputs().image("input");
   const Vector3<double> by = shiftOf(params);
@@ -228,12 +239,17 @@ void shift(Call& call, const Params& params) {
   } else {
     interpolate(call, shifted(call.inputs(), params),
                 [&](int axis, Index index) { return positionOf(index, -by[axis]); });
+    if (input.info().noData) {
+      markWhatCameFromOutside(call, by);
+    }
   }
 }
 
 FilterSpec declareShift() {
   return Filter<Params>("image.shift", "Shift")
-      .help("Moves the content on its grid, interpolating linearly. What comes from beyond the outer pixels is 0.")
+      .help(
+          "Moves the content on its grid, interpolating linearly. What comes from beyond the outer pixels is 0, or no "
+          "data if the image has a value for that.")
       .input(anyImage())
       .output({.name = "output", .help = "Of the same type for whole shifts, else floats"}, shifted)
       .parameter(&Params::by, "by", "Along x, y and perhaps z",

@@ -17,7 +17,7 @@ enum class Interpolation : std::uint8_t { Auto, Nearest, Linear };
 
 struct Params {
   Interpolation interpolation = Interpolation::Auto;
-  double outside = 0;
+  std::optional<double> outside;
 };
 
 bool isMarkedAsClasses(const ImageInfo& input) {
@@ -26,7 +26,8 @@ bool isMarkedAsClasses(const ImageInfo& input) {
 
 /// A file does not say whether its whole numbers are labels, and blending labels invents others.
 bool mayBeClasses(const ImageInfo& input) {
-  return isMarkedAsClasses(input) || (input.type < PixelType::Float32 && input.display != Display::Colour);
+  return isMarkedAsClasses(input) ||
+         ((input.noData ? input.noData->type : input.type) < PixelType::Float32 && input.display != Display::Colour);
 }
 
 bool isLinear(const ImageInfo& input, const Params& params) {
@@ -39,6 +40,7 @@ ImageInfo shape(const Ports& inputs, const Params& params) {
   const ImageInfo values = isLinear(input, params) ? blendOf(input, exactRealOf(input.type)) : input;
   ImageInfo output = inputs.info("reference").map(values.type, input.volumes()).shownAs(values.display, values.range);
   output.components = input.components;
+  output.noData = values.noData;
   output.geometry.volumeSpacing = input.geometry.volumeSpacing;
   return output;
 }
@@ -117,7 +119,6 @@ void run(Call& call, const Params& params) {
   Executor& executor = call.executor();
   const ImageInfo& info = call.inputs().info("input");
   const ImageInfo result = shape(call.inputs(), params);
-  requireHolds(result.type, "outside", params.outside);
   warnOfDoubts(call, params);
   const Image input = componentsAsVolumes(executor, call.inputs().image("input"));
   Image output(result);
@@ -126,7 +127,7 @@ void run(Call& call, const Params& params) {
                .output = output.write(executor),
                .outputSize = result.region().size,
                .linear = isLinear(info, params),
-               .outside = params.outside};
+               .outside = outsideValue(result, params.outside)};
   linkGrids(job, info, result);
   executor.run(job);
   call.setOutput("output", share(asComponentsOf(executor, output, result)));
@@ -150,7 +151,9 @@ FilterSpec declareResample() {
       .choice(&Params::interpolation, "interpolation",
               "auto takes the nearest pixel for masks, labels and all whole numbers but colours, and is else linear",
               {"auto", "nearest", "linear"})
-      .parameter(&Params::outside, "outside", "The value given where the input does not reach")
+      .parameter(
+          &Params::outside, "outside",
+          "The value given where the input does not reach; if not set 0, or no data if the input has a value for that")
       .cost([](const Ports& inputs, const Params& params) {
         return (isLinear(inputs.info("input"), params) ? 4e-9 : 1.5e-9) *
                static_cast<double>(shape(inputs, params).values());

@@ -138,7 +138,8 @@ void cast(Call& call, const Params& params) {
                       range.lowest, range.highest, nameOf(params.type), limits.lowest, limits.highest));
     }
   }
-  call.setOutput("output", share(converted(call.executor(), input, params.type)));
+  call.setOutput("output",
+                 share(converted(call.executor(), input, params.type).describedAs(input.info().withType(params.type))));
 }
 
 FilterSpec declareCast() {

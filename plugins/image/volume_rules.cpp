@@ -91,6 +91,11 @@ void requireExactAsReal(Executor& executor, const Image& input) {
   }
 }
 
+double outsideValue(const ImageInfo& output, std::optional<double> given) {
+  requireHolds(output.type, "outside", given.value_or(0));
+  return given.value_or(output.noData ? NAN : 0);
+}
+
 void requireHolds(PixelType type, const char* parameter, double value) {
   const bool holds = withPixelType(type, [&]<class T>(T) {
     using Range = std::numeric_limits<T>;

@@ -31,6 +31,9 @@ Vector3<int> radiusOf(const ImageInfo& info, const std::vector<double>& given);
 /// Throws if the input has whole numbers that doubles cannot tell apart.
 void requireExactAsReal(Executor& executor, const Image& input);
 
+/// The parameter 'outside', or else no data if the image can have that, or else 0.
+double outsideValue(const ImageInfo& output, std::optional<double> given);
+
 /// Throws unless a pixel of the type can have this parameter's value.
 void requireHolds(PixelType type, const char* parameter, double value);
 

@@ -65,6 +65,17 @@ void Line::blame(const std::function<void()>& action) const {
 }
 
 std::vector<Line> linesOf(std::string_view text) {
+  constexpr std::size_t mostWords = 4'000'000;
+  std::size_t words = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto isBlank = [](char letter) {
+      return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+    };
+    words += !isBlank(text[i]) && (i == 0 || isBlank(text[i - 1])) ? 1 : 0;
+  }
+  if (words > mostWords) {
+    throw Error(std::format("it has more than the limit of {} words", mostWords));
+  }
   std::vector<Line> lines;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view whole = text.substr(0, text.find_first_of("\r\n"));

@@ -126,6 +126,10 @@ Model modelOf(const ParFile& file, const ParOptions& options, const Warn& warn) 
   if (std::ranges::none_of(blocks, [](const Block& block) { return block.kind <= Kind::Potfile; })) {
     throw Error("it has no 'potential' or 'potfile' block");
   }
+  constexpr int mostPotfiles = 32;
+  if (std::ranges::count(blocks, Kind::Potfile, &Block::kind) > mostPotfiles) {
+    throw Error(std::format("it has more than the limit of {} potfiles", mostPotfiles));
+  }
   Model model;
   const Keys runmode(merged(blocks, Kind::Runmode),
                      "reference image source inverse minchi restart dpl ampli amplif shear shearfield poten time mass "

@@ -200,6 +200,7 @@ TEST_P(Contract, TiledEqualsWhole) {
       }
     }
   }
+  expectSame(subject.within(executor(), {.partners = {executor().device(), executor().device()}}), whole);
 }
 
 TEST_P(Contract, TheItkRouteEqualsTheGraphRoute) {

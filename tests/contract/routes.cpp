@@ -1,7 +1,7 @@
 #include "tests/contract/routes.h"
 
 #include "framework/filter/declare.h"
-#include "framework/filter/execute.h"
+#include "framework/filter/fitting.h"
 #include "framework/io/formats.h"
 #include "framework/plugin/loader.h"
 
@@ -89,6 +89,12 @@ Ports Case::direct(Executor& executor) const {
 Ports Case::inRegion(Executor& executor, const Region& region) const {
   Observer observer;
   return executeRegion(filter_, inputs, parameters, allOutputs(), {.executor = executor, .observer = observer}, region);
+}
+
+Ports Case::within(Executor& executor, const Resources& resources) const {
+  Observer observer;
+  return executeFitting(filter_, inputs, parameters, allOutputs(),
+                        {.executor = executor, .observer = observer, .resources = resources});
 }
 
 Ports Case::throughGraph(Engine& engine, Device device, RunObserver& observer) const {

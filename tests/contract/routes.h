@@ -18,6 +18,7 @@ class Case {
   /// A file that the filter wrote is read back, and counts as an output.
   [[nodiscard]] Ports direct(Executor& executor) const;
   [[nodiscard]] Ports inRegion(Executor& executor, const Region& region) const;
+  [[nodiscard]] Ports within(Executor& executor, const Resources& resources) const;
   [[nodiscard]] Ports throughGraph(Engine& engine, Device device, RunObserver& observer) const;
   /// The images come back as float64. The input images must be float32.
   [[nodiscard]] Ports throughItk(Device device) const;

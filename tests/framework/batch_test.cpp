@@ -142,6 +142,26 @@ TEST_F(Batch, AChangedFileBesideAnInputIsNoticed) {
   EXPECT_THAT(batch(sweep).error, Not(HasSubstr("up to date")));
 }
 
+TEST_F(Batch, BothFilesOfAnInputAndTheTableOfItemsCount) {
+  picture("pair/a.mhd", 1);
+  picture("pair/b.hdr", 1);
+  folder.write("items.csv", "doe.path,Conc. (mM)\npair/a.mhd,-0.10\n");
+  expectRefusal("items.csv --set table.path=items.csv --force", "but the batch reads it");
+  expectRefusal("--each 'doe.path=pair/*.hdr' --set 'save.path=pair/{}.img' --force", "but item b reads it");
+  ASSERT_EQ(batch("items.csv").status, 0);
+  EXPECT_THAT(contentsOf(folder / "all.csv"), HasSubstr("\n1,-0.10,"));
+  EXPECT_THAT(contentsOf(folder / "p.batch/report.csv"), testing::EndsWith(",done,\n"));
+  picture("other/a.mhd", 2);
+  fs::rename(folder / "other/a.raw", folder / "pair/a.raw");
+  ASSERT_EQ(batch("items.csv").status, 0);
+  EXPECT_EQ(valueOf("out/1.nhdr"), 102);
+
+  const std::string table = contentsOf(folder / "all.csv");
+  fs::rename(folder / "pair", folder / "unmounted");
+  EXPECT_EQ(batch("items.csv").status, 1);
+  EXPECT_EQ(contentsOf(folder / "all.csv"), table);
+}
+
 TEST_F(Batch, EachOutputSaysHowItWasMadeAndNamesNobody) {
   ASSERT_EQ(batch("--each 'doe.path=in/*' --seed 5 --device cpu").status, 0);
   const nlohmann::json made = nlohmann::json::parse(contentsOf(folder / "out/doe1.nhdr.json"));

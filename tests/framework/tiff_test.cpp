@@ -60,13 +60,13 @@ class Tiff : public testing::Test {
 
   static constexpr std::uint32_t tiePointsTag = 33922;
 
-  /// In UTM zone 33 north, with the value 5 for no data.
+  /// With the value 5 for no data.
   Image onMap(const std::vector<double>& ties, const std::vector<double>& scale, std::uint16_t rasterType = 1) {
     return written({{.more = [&](TiffFile& file) {
       file.setArray(tiePointsTag, TIFF_DOUBLE, ties);
       file.setArray(33550, TIFF_DOUBLE, scale);
       file.setArray<std::uint16_t>(34735, TIFF_SHORT,
-                                   {1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, rasterType, 3072, 0, 1, 32633});
+                                   {1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, rasterType, 3072, 0, 1, system});
       file.setText(TIFFTAG_GDAL_NODATA, "5");
     }}});
   }
@@ -78,6 +78,7 @@ class Tiff : public testing::Test {
 
   TemporaryFolder folder;
   fs::path path = folder / "a.tif";
+  std::uint16_t system = 32633;
 };
 
 TEST_F(Tiff, EveryOrientationComesUpright) {
@@ -172,6 +173,55 @@ TEST_F(Tiff, AMapKeepsItsPlaceAndItsGapsThroughFilters) {
   onMap({0, 0, 0, 10, 50, 0, 3, 2, 0, 11, 49, 7}, {});
   EXPECT_THAT(tiesAfter("image.crop --input a.tif --box 1,1,3,2 --output b.tif"),
               ElementsAre(-1, -1, 0, 10, 50, 0, 2, 1, 0, 11, 49, 7));
+}
+
+TEST_F(Tiff, WhatLiesOutsideAMapHasNoDataAndClassesAreNotBlended) {
+  onMap({0, 0, 0, 500000, 4000000, 0}, {30, 20, 0});
+  const auto after = [&](const std::string& arguments, const std::vector<double>& expected) {
+    EXPECT_EQ(shell(folder.path(), "voxloom --force " + arguments + " --output b.tif").status, 0);
+    EXPECT_EQ(largestDifference(valuesOf(loadImage(folder / "b.tif")), expected), 0) << arguments;
+    return TiffFile(folder / "b.tif", "r").field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+  };
+  EXPECT_EQ(after("image.crop --input a.tif --box 0,0,2,1", {1, 2}), 8) << "with or without gaps, it keeps its type";
+  EXPECT_EQ(after("image.cast --input a.tif --type float32", {1, 2, 3, 4, NAN, 6}), 32);
+  EXPECT_EQ(after("image.crop --input a.tif --box 2,0,4,1 --pad", {3, NAN}), 8);
+  after("image.shift --input a.tif --by=0.5,0", {NAN, 1.5, 2.5, NAN, NAN, NAN});
+  save(imageOf({.type = PixelType::UInt8, .size = {3, 2, 1, 1}}, {0, 1, 1, 1, 1, 1}), folder / "mask.png");
+  after("image.mask --input a.tif --mask mask.png", {NAN, 2, 3, 4, NAN, 6});
+  fs::rename(path, folder / "classes.tif");
+  onMap({0, 0, 0, 500020, 4000000, 0}, {30, 20, 0});
+  after("image.resample --input classes.tif --reference a.tif", {2, 3, NAN, NAN, 6, NAN});
+}
+
+TEST_F(Tiff, MapsInDifferentSystemsAreNotLaidOverEachOther) {
+  const Image west = onMap({0, 0, 0, 500000, 4000000, 0}, {30, 20, 0});
+  fs::rename(path, folder / "west.tif");
+  system = 32634;
+  const Image east = onMap({0, 0, 0, 500000, 4000000, 0}, {30, 20, 0});
+  EXPECT_THAT(gridMismatch(east.info(), west.info()),
+              testing::Optional(testing::HasSubstr("EPSG:32634, not EPSG:32633")));
+  EXPECT_THAT(shell(folder.path(), "voxloom image.resample --input west.tif --reference a.tif --output b.tif").error,
+              testing::HasSubstr("not reprojected"));
+  save(noise(east.info().withRegion({.size = {40, 40, 1}})), folder / "large.tif");
+  shell(folder.path(), "voxloom contours.snake --image large.tif --box 9,9,30,30 --polygons p.geojson");
+  EXPECT_THAT(contentsOf(folder / "p.geojson"), testing::HasSubstr("urn:ogc:def:crs:EPSG::32634"));
+}
+
+TEST_F(Tiff, AWorldFileAScaleTwelveBitsAndTifffilesAxesAreHeeded) {
+  EXPECT_THAT(valuesOf(written(
+                  {{.height = 1, .bytes = {0x12, 0x3f, 0xfe, 0x00, 0x10}, .tags = {{TIFFTAG_BITSPERSAMPLE, 12}}}})),
+              ElementsAre(0x123, 0xffe, 1));
+  const Image shaped = described(R"({"shape": [2, 3, 1, 1], "axes": "CZYX"})", 6);
+  EXPECT_EQ(shaped.info().sizeText(), "1 x 1 x 3");
+  EXPECT_THAT(valuesOf(shaped), ElementsAre(0, 3, 1, 4, 2, 5));
+  folder.write("a.tfw", "30\r\n0\r\n0\r\n-20,5\r\n500015\r\n4000000\r\n");
+  const Image map = written({{.more = [](TiffFile& file) {
+    file.setText(TIFFTAG_GDAL_NODATA, "5");
+    file.setText(TIFFTAG_GDAL_METADATA, R"(<GDALMetadata><Item name="OFFSET" sample="0" role="offset">-1</Item>
+      <Item name="SCALE" sample="0" role="scale">0.5</Item></GDALMetadata>)");
+  }}});
+  EXPECT_THAT(map.info().geometry.worldOf({1, 1, 0}), ElementsAre(500045, 3999979.5, 0));
+  EXPECT_EQ(largestDifference(valuesOf(map), {-0.5, 0, 0.5, 1, NAN, 2}), 0);
 }
 
 TEST_F(Tiff, TilesThatAMapLeavesOutHaveNoData) {

@@ -19,6 +19,9 @@ class Dicom : public testing::Test {
     int instance = 1;
     int series = 3;
     std::string slope = "1";
+    double x = -5;
+    std::string photometric = "MONOCHROME2";
+    bool isSigned = false;
   };
 
   /// Explicit VR, little endian (PS3.5, 7.1).
@@ -36,20 +39,21 @@ class Dicom : public testing::Test {
     const std::string meta =
         element(2, 2, "UI", ct) + element(2, 3, "UI", "1.2.3") + element(2, 0x10, "UI", "1.2.840.10008.1.2.1");
     fs::create_directories(folder / "s");
-    folder.write("s/" + name, std::string(128, 0) + "DICM" + element(2, 0, "UL", word(meta.size()) + word(0)) + meta +
-                                  element(8, 0x16, "UI", ct) + element(8, 0x60, "CS", "CT") +
-                                  element(0x10, 0x10, "PN", "Doe^Jane") +
-                                  element(0x20, 0xe, "UI", std::format("1.2.{}", slice.series)) +
-                                  element(0x20, 0x11, "IS", std::to_string(slice.series)) +
-                                  element(0x20, 0x13, "IS", std::to_string(slice.instance)) +
-                                  element(0x20, 0x32, "DS", std::format("-5\\{}\\7", slice.y)) +
-                                  element(0x20, 0x37, "DS", R"(1\0\0\0\0\-1)") + element(0x28, 2, "US", word(1)) +
-                                  element(0x28, 4, "CS", "MONOCHROME2") + element(0x28, 0x10, "US", word(1)) +
-                                  element(0x28, 0x11, "US", word(2)) + element(0x28, 0x30, "DS", R"(0.8\0.5)") +
-                                  element(0x28, 0x100, "US", word(16)) + element(0x28, 0x101, "US", word(12)) +
-                                  element(0x28, 0x102, "US", word(11)) + element(0x28, 0x103, "US", word(0)) +
-                                  element(0x28, 0x1052, "DS", "-1000") + element(0x28, 0x1053, "DS", slice.slope) +
-                                  element(0x7fe0, 0x10, "OW", word(slice.value) + word(0)));
+    folder.write(
+        "s/" + name,
+        std::string(128, 0) + "DICM" + element(2, 0, "UL", word(meta.size()) + word(0)) + meta +
+            element(8, 0x16, "UI", ct) + element(8, 0x18, "UI", "1.2.3") + element(8, 0x60, "CS", "CT") +
+            element(0x10, 0x10, "PN", "Doe^Jane") + element(0x20, 0xe, "UI", std::format("1.2.{}", slice.series)) +
+            element(0x20, 0x11, "IS", std::to_string(slice.series)) +
+            element(0x20, 0x13, "IS", std::to_string(slice.instance)) +
+            element(0x20, 0x32, "DS", std::format("{}\\{}\\7", slice.x, slice.y)) +
+            element(0x20, 0x37, "DS", R"(1\0\0\0\0\-1)") + element(0x28, 2, "US", word(1)) +
+            element(0x28, 4, "CS", slice.photometric) + element(0x28, 0x10, "US", word(1)) +
+            element(0x28, 0x11, "US", word(2)) + element(0x28, 0x30, "DS", R"(0.8\0.5)") +
+            element(0x28, 0x100, "US", word(16)) + element(0x28, 0x101, "US", word(slice.isSigned ? 16 : 12)) +
+            element(0x28, 0x102, "US", word(slice.isSigned ? 15 : 11)) +
+            element(0x28, 0x103, "US", word(slice.isSigned ? 1 : 0)) + element(0x28, 0x1052, "DS", "-1000") +
+            element(0x28, 0x1053, "DS", slice.slope) + element(0x7fe0, 0x10, "OW", word(slice.value) + word(0)));
   }
 
   Image read(const std::string& name = "s") {
@@ -104,6 +108,25 @@ TEST_F(Dicom, RepeatsAreVolumesAndOneOfSeveralSeriesIsNamed) {
   EXPECT_THAT(firstsOf(read("s[3]")), ElementsAre(1, 2, 3, 4));
   fs::remove(folder / "s/1");
   EXPECT_ERROR(read("s[3]"), "files are missing or doubled");
+}
+
+TEST_F(Dicom, HowItIsShownDoesNotChangeItsValues) {
+  for (const bool isSigned : {false, true}) {
+    write("a.dcm", {.value = 700, .slope = "2", .photometric = "MONOCHROME1", .isSigned = isSigned});
+    EXPECT_THAT(valuesOf(read("s/a.dcm")), ElementsAre(400, -1000));
+  }
+}
+
+TEST_F(Dicom, CopiesAreLeftOutAndASliceToOneSideIsRefused) {
+  for (const int y : {0, 1, 2}) {
+    write(std::format("{}", y), {.y = 1.0 * y});
+    write(std::format("{} (copy)", y), {.y = 1.0 * y});
+  }
+  EXPECT_EQ(read().info().sizeText(), "2 x 1 x 3");
+  EXPECT_THAT(warnings, HasSubstr("3 file(s) are copies"));
+  fs::remove(folder / "s/1 (copy)");
+  write("1", {.y = 1, .x = 15});
+  EXPECT_ERROR(read(), "lies 20 mm to the side");
 }
 
 TEST_F(Dicom, AFileCutShortIsAnError) {

@@ -181,6 +181,19 @@ TEST_P(FslCommands, XfibresFlagsReachTheSampler) {
   }
 }
 
+TEST_P(FslCommands, ABudgetAndASecondGpuChangeNoByte) {
+  makeSubject("24,24,4");
+  const auto samplesWith = [&](const std::string& options) {
+    const Finished finished = shell(folder.path(), std::format("voxloom bedpostx s{} --force {}", quick, options));
+    EXPECT_EQ(finished.status, 0) << finished.error;
+    return contentsOf(folder / "s.bedpostX/merged_th1samples.nii.gz");
+  };
+  const std::string whole = samplesWith("--device " + GetParam());
+  EXPECT_TRUE(samplesWith("--memory 600K --device " + GetParam()) == whole);
+  EXPECT_TRUE(GetParam() == "cpu" || samplesWith("--device cuda:0,cuda:0") == whole);
+  EXPECT_THAT(attempt("voxloom bedpostx s --force --memory 1K").error, HasSubstr("even for a small tile it needs"));
+}
+
 TEST_P(FslCommands, OneVoxelAndOneSampleAreEnough) {
   makeSubject();
   const ImageInfo grid = loadImage(folder / "s/nodif_brain_mask.nii.gz").info();

@@ -155,5 +155,13 @@ Finished shell(const fs::path& folder, const std::string& line) {
           .error = contentsOf(logs / "error")};
 }
 
+std::string withMemoryCap([[maybe_unused]] int mebibytes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  return "";
+#else
+  return std::format("ulimit -d {}; ", mebibytes << 10);
+#endif
+}
+
 }  // namespace voxloom::test
 // NOLINTEND(concurrency-mt-unsafe)

@@ -101,4 +101,7 @@ struct Finished {
 /// Runs a line of shell in a folder, with the built `voxloom` first on the PATH.
 Finished shell(const fs::path& folder, const std::string& line);
 
+/// Put before a line of shell, it caps the memory of its programs. A sanitizer reserves terabytes, and gets no cap.
+std::string withMemoryCap(int mebibytes);
+
 }  // namespace voxloom::test

@@ -17,9 +17,12 @@ std::map<std::string, std::vector<fs::path>> seriesIn(const fs::path& folder, co
   std::map<std::pair<std::string, std::string>, std::vector<fs::path>> byId;
   std::vector<std::string> others;
   for (const fs::path& file : filesIn(folder)) {
+    if (lowerCase(file.filename().string()).starts_with("dicomdir")) {
+      continue;
+    }
     if (const auto series = isDicom(file) ? seriesOf(file) : std::nullopt) {
       byId[*series].push_back(file);
-    } else if (file.filename() != "DICOMDIR") {
+    } else {
       others.push_back(file.filename().string());
     }
   }

@@ -4,10 +4,14 @@
 #include <gdcmTrace.h>
 #include <itkGDCMImageIO.h>
 
+#include <cmath>
+#include <cstring>
 #include <format>
 
+#include "framework/data/image_ops.h"
 #include "framework/data/text.h"
 #include "framework/io/itk_reading.h"
+#include "kernels/core/cpu_executor.h"
 #include "kernels/core/error.h"
 
 namespace voxloom::dicom {
@@ -33,6 +37,21 @@ struct Header {
     return textOf(reader.GetFile().GetDataSet(), {group, element});
   }
 
+  /// 0 unless it is one unsigned short.
+  [[nodiscard]] int word(std::uint16_t group, std::uint16_t element) const {
+    const gdcm::ByteValue* value =
+        reader.GetFile().GetDataSet().GetDataElement(gdcm::Tag(group, element)).GetByteValue();
+    std::uint16_t number = 0;
+    if (value != nullptr && value->GetLength() == sizeof number) {
+      std::memcpy(&number, value->GetPointer(), sizeof number);
+    }
+    return number;
+  }
+
+  [[nodiscard]] const gdcm::TransferSyntax& syntax() const {
+    return reader.GetFile().GetHeader().GetDataSetTransferSyntax();
+  }
+
   gdcm::Reader reader;
 };
 
@@ -40,27 +59,60 @@ struct Header {
 Image pixelsOf(const std::filesystem::path& file) {
   try {
     return readThroughItk(*itk::GDCMImageIO::New(), file);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     throw Error(std::format("{} is cut short, or holds no image that GDCM can decode", file.filename().string()));
   }
 }
 
 /// GDCM fills what is missing of uncompressed pixels with zeros.
 void requireWhole(const std::filesystem::path& file, const Header& header, const Image& image) {
-  const gdcm::DataSet& data = header.reader.GetFile().GetDataSet();
-  const gdcm::TransferSyntax& syntax = header.reader.GetFile().GetHeader().GetDataSetTransferSyntax();
-  const gdcm::ByteValue* bits = data.GetDataElement(gdcm::Tag(0x0028, 0x0100)).GetByteValue();
-  if (bits == nullptr || bits->GetLength() != 2 || syntax.IsEncapsulated() || syntax.IsEncoded()) {
+  if (header.syntax().IsEncapsulated() || header.syntax().IsEncoded()) {
     return;
   }
   const bool isPalette = header.text(0x0028, 0x0004).starts_with("PALETTE");
   const Index samples =
       isPalette || header.text(0x0028, 0x0004).ends_with("422") ? image.info().voxels() : image.info().values();
-  const Index needed = samples * static_cast<std::uint8_t>(*bits->GetPointer()) / 8;
+  const Index needed = samples * header.word(0x0028, 0x0100) / 8;
   if (std::cmp_less(std::filesystem::file_size(file),
                     static_cast<Index>(header.reader.GetStreamCurrentPosition()) + needed)) {
     throw Error(std::format("{} is cut short; copy or download it again", file.filename().string()));
   }
+}
+
+/// GDCM gets the order of these bytes wrong.
+void requireDecodable(const std::filesystem::path& file, const Header& header) {
+  const int bits = header.word(0x0028, 0x0100);
+  const bool isDeepColour =
+      header.syntax() == gdcm::TransferSyntax::RLELossless && header.word(0x0028, 0x0002) > 1 && bits > 8;
+  if (isDeepColour || (header.syntax() == gdcm::TransferSyntax::ExplicitVRBigEndian && bits > 16)) {
+    throw Error(
+        std::format("{} has {} samples of {} bits, which are not supported; save it uncompressed and little-endian",
+                    file.filename().string(), isDeepColour ? "run-length coded colour" : "big-endian", bits));
+  }
+}
+
+Image onLine(const Image& image, double slope, double intercept, PixelType type) {
+  CpuExecutor cpu;
+  Image reals = converted(cpu, image, PixelType::Float64);
+  std::ranges::for_each(reals.writeOnHost<double>(), [&](double& value) { value = value * slope + intercept; });
+  return converted(cpu, reals, type);
+}
+
+/// ITK leaves out the scale of a dose. It also inverts the stored values of MONOCHROME1, which only says that low ones
+/// are shown bright.
+Image inModalityValues(const Header& header, const Image& image) {
+  const std::optional<double> doseScale = parseNumber(header.text(0x3004, 0x000e));
+  if (doseScale && image.info().type < PixelType::Float32) {
+    return onLine(image, *doseScale, 0, PixelType::Float64);
+  }
+  if (header.text(0x0028, 0x0004) != "MONOCHROME1") {
+    return image;
+  }
+  const double storedSum = header.word(0x0028, 0x0103) == 0 ? std::ldexp(1, header.word(0x0028, 0x0101)) - 1 : -1;
+  return onLine(image, -1,
+                storedSum * parseNumber(header.text(0x0028, 0x1053)).value_or(1) +
+                    2 * parseNumber(header.text(0x0028, 0x1052)).value_or(0),
+                image.info().type);
 }
 
 }  // namespace
@@ -73,7 +125,8 @@ std::optional<std::pair<std::string, std::string>> seriesOf(const std::filesyste
 
 Slice readSlice(const std::filesystem::path& file) {
   const Header header(file);
-  Image image = pixelsOf(file);
+  requireDecodable(file, header);
+  const Image image = inModalityValues(header, pixelsOf(file));
   requireWhole(file, header, image);
   ImageInfo info = image.info();
   const bool hasFrames = info.size[2] > 1;
@@ -84,6 +137,8 @@ Slice readSlice(const std::filesystem::path& file) {
   }
   info.geometry.unit = info.geometry.located || info.geometry.spacing != Geometry().spacing ? "mm" : "";
   return {.file = file,
+          .id = header.text(0x0008, 0x0018),
+          .location = parseNumber(header.text(0x0020, 0x1041)),
           .instance = parseNumber(header.text(0x0020, 0x0013)).value_or(0),
           .isMosaic = header.text(0x0008, 0x0008).find("MOSAIC") != std::string::npos,
           .image = image.describedAs(info)};

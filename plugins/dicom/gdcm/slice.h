@@ -7,6 +7,10 @@ namespace voxloom::dicom {
 /// One file. Nothing about the patient is taken from it.
 struct Slice {
   std::filesystem::path file;
+  /// Copies of one image share it.
+  std::string id;
+  /// Along its normal, which serves if it has no position.
+  std::optional<double> location;
   double instance = 0;
   bool isMosaic = false;
   /// Rescaled to the modality's values.

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 #include <format>
+#include <map>
 #include <numbers>
 
 #include "framework/data/image_ops.h"
@@ -42,7 +43,9 @@ void requireAlike(const Slice& slice, const Slice& first) {
 std::vector<Level> levelsOf(std::vector<Slice> slices) {
   const Matrix3<double> direction = slices.front().image.info().geometry.direction;
   const auto heightOf = [&](const Slice& slice) {
-    return dot(slice.image.info().geometry.origin, {direction[0][2], direction[1][2], direction[2][2]});
+    const Geometry& geometry = slice.image.info().geometry;
+    return !geometry.located ? slice.location.value_or(0)
+                             : dot(geometry.origin, {direction[0][2], direction[1][2], direction[2][2]});
   };
   std::ranges::stable_sort(slices, {}, heightOf);
   std::vector<Level> levels;
@@ -85,8 +88,49 @@ std::optional<Index> countToInterpolate(const std::vector<Level>& levels, const 
   return static_cast<Index>(count);
 }
 
+/// A slice that lies to one side of the line through the first and the last would be stacked in the wrong place.
+void requireInLine(const std::vector<Level>& levels) {
+  const Geometry& first = levels.front().images.front().info().geometry;
+  const Vector3<double>& last = levels.back().images.front().info().geometry.origin;
+  for (const Level& level : levels) {
+    const double share = levels.size() == 1
+                             ? 0
+                             : (level.height - levels.front().height) / (levels.back().height - levels.front().height);
+    for (const Image& image : level.images) {
+      Vector3<double> aside = image.info().geometry.origin;
+      for (int axis = 0; axis < 3; ++axis) {
+        aside[axis] -= std::lerp(first.origin[axis], last[axis], share);
+      }
+      if (const double length = std::sqrt(dot(aside, aside)); length > std::max(first.spacing[0] / 2, 10 * samePlace)) {
+        throw Error(std::format("its slice at {:g} mm lies {:.3g} mm to the side of the others, so they make no stack",
+                                level.height, length));
+      }
+    }
+  }
+}
+
+void dropCopies(std::vector<Slice>& slices, const Warn& warn) {
+  std::map<std::tuple<std::string, double, std::optional<double>, Vector3<double>>, Image> seen;
+  const std::size_t copies = std::erase_if(slices, [&](const Slice& slice) {
+    // Some anonymisers give all images one id.
+    const ImageInfo& info = slice.image.info();
+    const auto [first, isNew] =
+        seen.emplace(std::tuple(slice.id, slice.instance, slice.location, info.geometry.origin), slice.image);
+    return !isNew && !slice.id.empty() && first->second.info().bytes() == info.bytes() &&
+           std::memcmp(first->second.readOnHost().data, slice.image.readOnHost().data, info.bytes()) == 0;
+  });
+  if (copies > 0) {
+    warn(std::format("{} file(s) are copies of others, and are left out", copies));
+  }
+}
+
 Geometry geometryOf(const std::vector<Level>& levels, Index count, const Warn& warn) {
   Geometry geometry = levels.front().images.front().info().geometry;
+  if (!geometry.located) {
+    geometry.spacing[2] =
+        count > 1 ? (levels.back().height - levels.front().height) / static_cast<double>(count - 1) : 1;
+    return geometry;
+  }
   Vector3<double> span = levels.back().images.front().info().geometry.origin;
   std::ranges::transform(span, geometry.origin, span.begin(), std::minus());
   if (const double length = std::sqrt(dot(span, span)); count > 1) {
@@ -120,6 +164,7 @@ Image stacked(std::vector<Slice> slices, const Warn& warn) {
   if (slices.front().isMosaic) {
     throw Error("it is a Siemens mosaic, whose slices lie side by side; convert it with dcm2niix");
   }
+  dropCopies(slices, warn);
   if (slices.size() == 1) {
     return slices.front().image;
   }
@@ -129,6 +174,7 @@ Image stacked(std::vector<Slice> slices, const Warn& warn) {
     info.type = slice.image.info().type == info.type ? info.type : PixelType::Float64;
   }
   const std::vector<Level> levels = levelsOf(std::move(slices));
+  requireInLine(levels);
   const std::optional<Index> count = countToInterpolate(levels, warn);
   info.size[2] = count.value_or(std::ssize(levels));
   info.size[3] = std::ssize(levels.front().images);

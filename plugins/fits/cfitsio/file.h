@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "framework/data/image.h"
+#include "framework/data/parts.h"
 
 namespace voxloom::fits {
 
@@ -48,7 +48,12 @@ inline constexpr std::array<TypeCodes, 10> typeCodes{{{PixelType::UInt8, BYTE_IM
 
 inline const TypeCodes& codesOf(PixelType type) { return *std::ranges::find(typeCodes, type, &TypeCodes::type); }
 
-Image readFits(const std::filesystem::path& path, const Warn& warn);
+/// Calls `visit(valuesIntoPart, valuesIntoWhole, count)` for each slice of a part of whole rows.
+void forEachPlane(const ImageInfo& part, const ImageInfo& whole, const std::function<void(Index, Index, Index)>& visit);
+
+PartReader openFits(const std::filesystem::path& path, const Warn& warn);
+/// Empty for a name that ends in .gz.
+PartWriter createFits(const ImageInfo& whole, const std::filesystem::path& path, const Warn& warn);
 void writeFits(const Image& image, const std::filesystem::path& path, const Warn& warn);
 
 }  // namespace voxloom::fits

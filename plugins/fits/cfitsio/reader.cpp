@@ -1,9 +1,12 @@
 #include <cmath>
 #include <format>
+#include <fstream>
 
 #include "framework/data/text.h"
 #include "framework/io/files.h"
+#include "framework/io/gzip.h"
 #include "plugins/fits/cfitsio/file.h"
+#include "plugins/fits/cfitsio/inflated.h"
 #include "plugins/fits/cfitsio/placement.h"
 
 namespace voxloom::fits {
@@ -93,13 +96,46 @@ ImageInfo shapeOf(fitsfile* file, const Cards& header) {
   return info;
 }
 
+/// CFITSIO keeps pointers to all of these.
+struct Source {
+  explicit Source(const std::filesystem::path& path) : bytes(isGzip(path) ? inflated(path) : "") {
+    fitsfile* opened = nullptr;
+    if (!bytes.empty()) {
+      call(fits_open_memfile, &opened, "", READONLY, &memory, &size, 0, nullptr);
+    } else if (std::ifstream(path).get() == 'S') {
+      call(fits_open_diskfile, &opened, std::filesystem::absolute(path).c_str(), READONLY);
+    } else {
+      throw Error("it is cut short, or is no FITS file");  // CFITSIO would unpack other kinds of archive
+    }
+    file.reset(opened);
+  }
+
+  std::string bytes;
+  void* memory = bytes.data();
+  std::size_t size = bytes.size();
+  File file;
+};
+
+Image readPart(fitsfile* file, const ImageInfo& whole, const Region& region, bool marksUndefined) {
+  Image image(whole.withRegion(region));
+  auto* const pixels = static_cast<std::byte*>(image.writeOnHost());
+  float floatNan = NAN;
+  double doubleNan = NAN;
+  void* undefined = whole.type == PixelType::Float32 ? static_cast<void*>(&floatNan) : &doubleNan;
+  forEachPlane(image.info(), whole, [&](Index inPart, Index inWhole, Index count) {
+    int ignored = 0;
+    call(fits_read_img, file, codesOf(whole.type).held, inWhole + 1, count, marksUndefined ? undefined : nullptr,
+         pixels + inPart * sizeOf(whole.type), &ignored);
+  });
+  return image;
+}
+
 }  // namespace
 
-Image readFits(const std::filesystem::path& path, const Warn& warn) {
+PartReader openFits(const std::filesystem::path& path, const Warn& warn) {
   const auto [name, part] = splitPart(path);
-  fitsfile* opened = nullptr;
-  call(fits_open_diskfile, &opened, std::filesystem::absolute(name).c_str(), READONLY);
-  const File file(opened);
+  const auto source = std::make_shared<Source>(name);
+  fitsfile* const opened = source->file.get();
   const Cards primary = headerOf(opened);
   moveTo(opened, part, warn);
   Cards header = headerOf(opened);
@@ -119,17 +155,13 @@ Image readFits(const std::filesystem::path& path, const Warn& warn) {
   readPlacement(header, info, warn);
   info.metadata[std::string(fitsCardsKey)] = header.text();
 
-  Image image(info);
   // Asking for undefined pixels would turn plain floats' infinities into NaN.
   int ignored = 0;
   const bool marksUndefined =
       info.type >= PixelType::Float32 && (hasBlanks || fits_is_compressed_image(opened, &ignored) != 0);
-  float floatNan = NAN;
-  double doubleNan = NAN;
-  void* undefined = info.type == PixelType::Float32 ? static_cast<void*>(&floatNan) : &doubleNan;
-  call(fits_read_img, opened, codesOf(info.type).held, 1, info.values(), marksUndefined ? undefined : nullptr,
-       image.writeOnHost(), &ignored);
-  return image;
+  return {.whole = info.region(), .valuesPerVoxel = info.volumes(), .read = [=](const Region& region) {
+            return readPart(source->file.get(), info, region, marksUndefined);
+          }};
 }
 
 }  // namespace voxloom::fits

@@ -10,50 +10,61 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void writePlain(const Image& given, const fs::path& path, const Warn& warn) {
+bool isCompressed(const fs::path& path) { return lowerCase(path.extension().string()) == ".gz"; }
+
+void put(fitsfile* file, const ImageInfo& whole, const Image& given) {
   CpuExecutor cpu;
-  const Image image = componentsAsVolumes(cpu, given);
-  const ImageInfo& info = image.info();
+  const Image part = componentsAsVolumes(cpu, given);
+  const auto* pixels = static_cast<const std::byte*>(part.readOnHost().data);
+  const auto size = static_cast<Index>(sizeOf(whole.type));
+  constexpr Index perPiece = 1 << 18;
+  std::vector<std::byte> piece;  // CFITSIO may swap bytes in the array that it is given
+  forEachPlane(part.info(), whole, [&](Index inPart, Index inWhole, Index count) {
+    for (Index first = 0; first < count; first += perPiece) {
+      piece.assign(pixels + (inPart + first) * size, pixels + (inPart + std::min(first + perPiece, count)) * size);
+      call(fits_write_img, file, codesOf(whole.type).held, inWhole + first + 1, std::ssize(piece) / size, piece.data());
+    }
+  });
+}
+
+}  // namespace
+
+PartWriter createFits(const ImageInfo& info, const fs::path& path, const Warn& warn) {
+  if (isCompressed(path)) {
+    return {};
+  }
   std::vector<LONGLONG> sides(info.size.begin(), info.size.begin() + info.axes);
-  if (given.info().components > 1) {
+  if (info.components > 1) {
     warn("FITS has no components, so they are saved along a last axis");
-    sides.erase(sides.begin() + 2, sides.begin() + (given.info().axes == 2 ? 3 : 2));
+    sides.resize(std::min(info.axes, 3));
+    sides.push_back(info.volumes() * info.components);
   }
   fitsfile* made = nullptr;
   call(fits_create_diskfile, &made, fs::absolute(path).c_str());
-  File file(made);
+  const auto file = std::make_shared<File>(made);
   call(fits_create_imgll, made, codesOf(info.type).stored, static_cast<int>(sides.size()), sides.data());
   // CFITSIO starts with two comments, which would pile up with each save.
   call(fits_delete_key, made, "COMMENT");
   call(fits_delete_key, made, "COMMENT");
 
   const auto kept = info.metadata.find(fitsCardsKey);
-  const Cards cards(placementOf(given.info(), warn).text() +
+  const Cards cards(placementOf(info, warn).text() +
                     (kept == info.metadata.end() ? "" : std::any_cast<std::string>(kept->second)));
   for (std::size_t index = 0; index < cards.size(); ++index) {
     call(fits_write_record, made, cards[index].c_str());
   }
-  // CFITSIO may swap bytes in the array that it is given.
-  const auto* pixels = static_cast<const std::byte*>(image.readOnHost().data);
-  const auto size = static_cast<Index>(sizeOf(info.type));
-  constexpr Index perPiece = 1 << 18;
-  std::vector<std::byte> piece;
-  for (Index first = 0; first < info.values(); first += perPiece) {
-    piece.assign(pixels + first * size, pixels + std::min(first + perPiece, info.values()) * size);
-    call(fits_write_img, made, codesOf(info.type).held, first + 1, std::ssize(piece) / size, piece.data());
-  }
-  call(fits_close_file, file.release());
+  return {.put = [file, info](const Image& part) { put(file->get(), info, part); },
+          .finish = [file] { call(fits_close_file, file->release()); }};
 }
 
-}  // namespace
-
 void writeFits(const Image& image, const fs::path& path, const Warn& warn) {
-  if (lowerCase(path.extension().string()) != ".gz") {
-    writePlain(image, path, warn);
+  const fs::path plain = isCompressed(path) ? path.parent_path() / "plain" : path;
+  const PartWriter writer = createFits(image.info(), plain, warn);
+  writer.put(image);
+  writer.finish();
+  if (plain == path) {
     return;
   }
-  const fs::path plain = path.parent_path() / "plain";
-  writePlain(image, plain, warn);
   std::vector<std::byte> bytes(fs::file_size(plain));
   ByteReader(plain).read(bytes);
   fs::remove(plain);
