@@ -9,7 +9,7 @@ target_compile_options(voxloom_kernel_tools INTERFACE
   # Without -Werror, a call to host code from a kernel is a warning, and the kernel comes out empty.
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Werror=all-warnings>")
 
-add_library(voxloom_core SHARED core/cpu_executor.cpp core/executor.cpp)
+add_library(voxloom_core SHARED core/cpu_executor.cpp core/executor.cpp core/host_memory.cpp)
 add_library(Voxloom::core ALIAS voxloom_core)
 set_target_properties(voxloom_core PROPERTIES EXPORT_NAME core)
 voxloom_add_kernels(voxloom_core core/pixel_kernels.cpp)

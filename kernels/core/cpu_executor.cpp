@@ -4,15 +4,10 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
-#include <format>
 #include <future>
-#include <mutex>
-#include <new>
 
 #include "kernels/core/error.h"
 
@@ -21,69 +16,7 @@ namespace {
 
 constexpr Index bytesPerTask = 512 << 10;
 
-constexpr std::size_t hugePage = 2 << 20;
-
-std::shared_ptr<void> allocateFresh(std::size_t bytes) {
-  constexpr std::size_t cacheLine = 64;
-  const bool large = bytes >= 2 * hugePage;
-  const std::align_val_t alignment{large ? hugePage : cacheLine};
-  void* memory = ::operator new(bytes, alignment, std::nothrow);
-  if (memory == nullptr) {
-    throw OutOfMemory(std::format("the host is out of memory: {} more were needed", bytesText(bytes)));
-  }
-  if (large) {
-    madvise(memory, bytes, MADV_HUGEPAGE);  // faulting in small pages costs more than most filters
-  }
-  return {memory, [alignment](void* released) { ::operator delete(released, alignment); }};
-}
-
-/// Keeps the blocks that were freed last. The system clears each fresh page, which takes as long as a simple filter.
-class HostPool {
- public:
-  std::shared_ptr<void> take(std::size_t bytes) {
-    std::shared_ptr<void> block;
-    std::unique_lock lock(mutex_);
-    if (const auto found = std::ranges::find(free_, bytes, &Block::bytes); found != free_.end()) {
-      block = std::move(found->memory);
-      free_.erase(found);
-      kept_ -= bytes;
-    }
-    lock.unlock();
-    block = block == nullptr ? allocateFresh(bytes) : block;
-    return {block.get(),
-            [this, block, bytes](void*) mutable { giveBack({.memory = std::move(block), .bytes = bytes}); }};
-  }
-
-  static constexpr std::size_t fewestBytes = 128 << 10;
-  static constexpr std::size_t mostBytes = 256 << 20;
-
- private:
-  struct Block {
-    std::shared_ptr<void> memory;
-    std::size_t bytes;
-  };
-
-  void giveBack(Block block) {
-    const std::scoped_lock lock(mutex_);
-    kept_ += block.bytes;
-    free_.push_front(std::move(block));
-    for (; kept_ > mostBytes; free_.pop_back()) {
-      kept_ -= free_.back().bytes;
-    }
-  }
-
-  std::mutex mutex_;
-  /// The latest first.
-  std::deque<Block> free_;
-  std::size_t kept_ = 0;
-};
-
 }  // namespace
-
-std::shared_ptr<void> allocateHost(std::size_t bytes) {
-  static auto* const pool = new HostPool;  // never destroyed, since static images may outlive it
-  return bytes >= HostPool::fewestBytes && bytes <= HostPool::mostBytes ? pool->take(bytes) : allocateFresh(bytes);
-}
 
 struct CpuExecutor::Arena : tbb::task_arena {
   using tbb::task_arena::task_arena;

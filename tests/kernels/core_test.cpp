@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <numeric>
@@ -37,6 +39,14 @@ TEST_P(Core, TransfersOfEverySizeComeBackWhole) {
     std::iota(values.begin(), values.end(), 3);
     EXPECT_TRUE(executor().download(executor().upload(values)) == values) << count;
   }
+}
+
+TEST(HostMemory, IsNotPromisedBeyondWhatThereIs) {
+  const auto quarter = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4);
+  std::vector<std::shared_ptr<void>> untouched(100);
+  EXPECT_ERROR(std::ranges::generate(untouched, [&] { return allocateHost(quarter); }), "the host is out of memory");
+  untouched.clear();
+  EXPECT_NE(allocateHost(16 << 20), nullptr);
 }
 
 TEST_P(Core, RunningOutOfMemoryIsAnErrorAndWorkGoesOn) {
