@@ -78,6 +78,7 @@ class ItemRunner {
     const Ports inputs = inputsOfItem(filter_, inputs_, index, observer);
     accountForRows(inputs, index, observer);
     ItemObserver named(observer, name);
+    outputs_.clear();
     try {
       outputs_ = executeFitting(filter_, inputs, parameters_, wanted_,
                                 {.executor = executor_,

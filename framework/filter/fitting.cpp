@@ -78,23 +78,9 @@ class Tiles : public Observer {
   }
 
   Ports runOn(const std::vector<Executor*>& executors) {
-    std::vector<std::future<void>> workers;
-    try {
-      for (Executor* executor : executors) {
-        workers.push_back(std::async(std::launch::async, [this, executor] { serve(*executor); }));
-      }
-      for (const std::future<void>& worker : workers) {
-        while (worker.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-          report();
-        }
-      }
-      report();
-    } catch (...) {
-      isStopped_ = true;
-      throw;
-    }
-    if (failure_) {
-      std::rethrow_exception(failure_);
+    shareAmong(executors);
+    if (!waiting_.empty()) {
+      shareAmong({executors.front()});
     }
     Ports results;
     for (const auto& [port, image] : joined_) {
@@ -113,6 +99,28 @@ class Tiles : public Observer {
   [[nodiscard]] bool wantsCancel() const override { return isStopped_; }
 
  private:
+  void shareAmong(const std::vector<Executor*>& executors) {
+    std::vector<std::future<void>> workers;
+    try {
+      for (Executor* executor : executors) {
+        workers.push_back(
+            std::async(std::launch::async, &Tiles::serve, this, std::ref(*executor), executors.size() == 1));
+      }
+      for (const std::future<void>& worker : workers) {
+        while (worker.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+          report();
+        }
+      }
+      report();
+    } catch (...) {
+      isStopped_ = true;
+      throw;
+    }
+    if (failure_) {
+      std::rethrow_exception(failure_);
+    }
+  }
+
   void report() {
     std::unique_lock lock(mutex_);
     const std::vector<std::string> warnings = std::exchange(unsaid_, {});
@@ -124,13 +132,19 @@ class Tiles : public Observer {
     }
   }
 
-  void serve(Executor& executor) {
+  void serve(Executor& executor, bool isAlone) {
     try {
       while (const std::optional<Region> tile = take()) {
         try {
           join(*tile, compute(*tile, executor));
         } catch (const OutOfMemory& shortage) {
-          retrySmaller(*tile, shortage);
+          if (putBack(*tile)) {
+            continue;
+          }
+          if (isAlone) {
+            throw OutOfMemory(std::format("even for a small tile {}", shortage.what()));
+          }
+          return;  // another device may have more, or the same one once this thread has left it
         }
       }
     } catch (...) {
@@ -150,14 +164,13 @@ class Tiles : public Observer {
     return tiles.front();
   }
 
-  void retrySmaller(const Region& tile, const OutOfMemory& shortage) {
+  /// Returns whether it will come back smaller.
+  bool putBack(const Region& tile) {
     const Index fewer = cutting_.voxelsNeeded(tile.size) - 1;
-    if (cutting_.tilesOf(tile, fewer).size() == 1) {
-      throw OutOfMemory(std::format("even for a small tile {}", shortage.what()));
-    }
     const std::scoped_lock lock(mutex_);
     mostVoxels_ = std::min(mostVoxels_, fewer * 3 / 4);
     waiting_.push_front(tile);
+    return cutting_.tilesOf(tile, fewer).size() > 1;
   }
 
   Ports compute(const Region& tile, Executor& executor) {

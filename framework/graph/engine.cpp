@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <chrono>
-#include <format>
 #include <future>
 
 #include "framework/filter/each_item.h"
 #include "framework/filter/fitting.h"
+#include "framework/graph/fallback.h"
 #include "framework/graph/packed_reading.h"
 #include "framework/graph/stream.h"
 #include "framework/io/files.h"
@@ -249,12 +249,9 @@ class Engine::Run {
     try {
       outputs = executeFitting(filter, inputs, step.parameters, wanted, context, part);
     } catch (const OutOfMemory& shortage) {
-      if (settings_.device || filter.hostOnly || (!choice.device.isCuda() && settings_.resources.memory == 0)) {
+      if (!movesToCpu(step, choice.device, shortage, settings_, observer_)) {
         throw;
       }
-      observer_.onWarning(
-          std::format("{} runs on the CPU, in the host's whole memory: {}", step.node->name, shortage.what()));
-      observer_.onNodeStart(step, {.reason = "too little memory"});
       outputs = executeFitting(
           filter, inputs, step.parameters, wanted,
           {.executor = cpu_, .observer = observer_, .seed = context.seed, .overwrite = context.overwrite}, part);

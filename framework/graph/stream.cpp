@@ -6,6 +6,7 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/filter/fitting.h"
+#include "framework/graph/fallback.h"
 #include "framework/graph/packed_reading.h"
 #include "framework/io/in_parts.h"
 #include "framework/io/raw_parts.h"
@@ -222,12 +223,23 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
   }
   BandObserver observer(observer_, stage.warnings);
   const Device device = stage.choice->device;
-  for (const auto& [port, data] : executeFitting(*step.filter, inputs, step.parameters, step.wanted,
-                                                 {.executor = device.isCuda() ? Executor::cuda(device.index) : cpu,
-                                                  .observer = observer,
-                                                  .seed = settings_.seed,
-                                                  .resources = settings_.resources},
-                                                 region)) {
+  const auto computeOn = [&](Executor& executor, const Resources& resources) {
+    return executeFitting(*step.filter, inputs, step.parameters, step.wanted,
+                          {.executor = executor, .observer = observer, .seed = settings_.seed, .resources = resources},
+                          region);
+  };
+  Ports outputs;
+  try {
+    outputs = stage.hasMoved ? computeOn(cpu, {})
+                             : computeOn(device.isCuda() ? Executor::cuda(device.index) : cpu, settings_.resources);
+  } catch (const OutOfMemory& shortage) {
+    if (std::exchange(stage.hasMoved, true) || !movesToCpu(step, device, shortage, settings_, observer_)) {
+      throw;
+    }
+    observer_.onNodeDeferred(step, count);
+    outputs = computeOn(cpu, {});
+  }
+  for (const auto& [port, data] : outputs) {
     made[{.node = step.node->name, .name = port}] = data;
   }
 }
@@ -298,6 +310,9 @@ bool Stream::run(const std::map<Address, DataPtr>& others, const Complete& compl
     return false;
   }
   std::ranges::for_each(warnings_, [&](const std::string& text) { observer_.onWarning(text); });
+  for (const auto& [address, data] : others) {
+    leaveGpus({{address.name, data}});
+  }
   const std::vector<Region> all = bands();
   for (const Stage& stage : stages_) {
     if (stage.reader.read) {

@@ -35,6 +35,8 @@ class Stream {
     /// How far beyond a band the later stages need its outputs.
     Vector3<Index> margin{};
     std::optional<DeviceChoice> choice;
+    /// To the CPU, for lack of memory.
+    bool hasMoved = false;
     TileWarnings warnings;
   };
   using Band = std::map<Address, DataPtr>;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cerrno>
+#include <clocale>
 #include <filesystem>
 #include <format>
 
@@ -10,9 +11,26 @@
 
 namespace voxloom {
 
-/// Runs the action, and puts "cannot VERB PATH" before its errors.
+/// While it lives, this thread's C library takes a point for decimals. NRRD's reader would take 2.5 for 2 in Germany.
+class DecimalPoints {
+ public:
+  DecimalPoints() = default;
+  DecimalPoints(const DecimalPoints&) = delete;
+  DecimalPoints& operator=(const DecimalPoints&) = delete;
+  ~DecimalPoints() {
+    uselocale(earlier_);
+    freelocale(plain_);
+  }
+
+ private:
+  locale_t plain_ = newlocale(LC_ALL_MASK, "C", nullptr);
+  locale_t earlier_ = uselocale(plain_);
+};
+
+/// Runs a format's code, and puts "cannot VERB PATH" before its errors.
 template <class Action>
 auto naming(std::string_view verb, const std::filesystem::path& path, const Action& action) {
+  const DecimalPoints points;
   try {
     return action();
   } catch (const std::filesystem::filesystem_error& error) {

@@ -206,7 +206,7 @@ void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const
     io.SetPixelType(info.components == 3 ? itk::IOPixelEnum::RGB : itk::IOPixelEnum::RGBA);
   }
   if (capacity.keeps.unit && !geometry.unit.empty()) {
-    itk::EncapsulateMetaData(io.GetMetaDataDictionary(), unitKey, geometry.unit);
+    itk::EncapsulateMetaData(io.GetMetaDataDictionary(), unitKey, join(split(geometry.unit, "\r\n"), " "));
   }
   io.SetFileType(itk::IOFileEnum::Binary);
   io.SetFileName(path.string());

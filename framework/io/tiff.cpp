@@ -19,6 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Of decoded blocks, while an image is read in parts.
+constexpr std::size_t mostKeptBytes = 128 << 20;
+
 bool holdsMeasurements(const TiffFile& file, bool isMap) {
   const std::string description = file.text(TIFFTAG_IMAGEDESCRIPTION);
   return isMap || description.starts_with("ImageJ=") || description.find("<OME") != std::string::npos;
@@ -202,7 +205,9 @@ class Stack {
     }
     if (keepsBlocks_) {
       const std::scoped_lock lock(keeping_);
-      kept_[{page, number}] = block;
+      if (kept_.size() * blocks_.bytes < mostKeptBytes) {
+        kept_[{page, number}] = block;
+      }
     }
     return block;
   }
@@ -253,9 +258,8 @@ DataPtr readTiff(const fs::path& path, const Warn& warn) {
 }
 
 PartReader openTiffParts(const fs::path& path, const Warn& warn) {
-  constexpr std::size_t largestBlock = 128 << 20;
   const auto stack = std::make_shared<Stack>(path, TiffFile(path, "rm"), warn);
-  if (stack->orientation() > ORIENTATION_TOPLEFT || stack->blockBytes() > largestBlock) {
+  if (stack->orientation() > ORIENTATION_TOPLEFT || stack->blockBytes() > mostKeptBytes) {
     return {};
   }
   return {.whole = stack->whole(), .valuesPerVoxel = stack->valuesPerVoxel(), .read = [stack](const Region& region) {

@@ -176,7 +176,8 @@ void describeForImageJ(TiffFile& file, const TiffAxes& axes) {
   // With the key `images`, ImageJ would take the pages' pixels to follow each other without a gap.
   std::string text = std::format(
       "ImageJ=1.11a\nchannels={}\nslices={}\nframes={}\nhyperstack=true\nunit={}\nspacing={}\nfinterval={}\n",
-      axes.channels, axes.slices, axes.frames, geometry.unit.empty() ? "pixel" : geometry.unit, geometry.spacing[2],
+      axes.channels, axes.slices, axes.frames,
+      geometry.unit.empty() ? "pixel" : join(split(geometry.unit, "\r\n"), " "), geometry.spacing[2],
       geometry.volumeSpacing);
   for (int axis = 0; axis < 3; ++axis) {
     text += std::format("{}origin={}\n", "xyz"[axis], 0 - geometry.origin[axis] / geometry.spacing[axis]);

@@ -41,9 +41,40 @@ StartedExecutors& started() {
   return *executors;
 }
 
+/// The pools keep what is freed, but loading a kernel needs memory outside them.
+class Pools {
+ public:
+  static Pools& all() {
+    static auto* const pools = new Pools;
+    return *pools;
+  }
+
+  void add(cudaMemPool_t pool, cudaStream_t stream) {
+    const std::scoped_lock lock(mutex_);
+    streams_[pool] = stream;
+  }
+
+  void releaseUnused() {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [pool, stream] : streams_) {
+      cudaStreamSynchronize(stream);
+      cudaMemPoolTrimTo(pool, 0);
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<cudaMemPool_t, cudaStream_t> streams_;
+};
+
 }  // namespace
 
 void checkCuda(cudaError_t status, std::string_view doing) {
+  if (status == cudaErrorMemoryAllocation) {
+    Pools::all().releaseUnused();
+    cudaGetLastError();
+    throw OutOfMemory(std::format("the GPU ran out of memory while {}", doing));
+  }
   if (status != cudaSuccess) {
     cudaGetLastError();  // or the next launch would be blamed for it
     throw Error(std::format("CUDA failed while {}: {}", doing, cudaGetErrorString(status)));
@@ -90,6 +121,7 @@ CudaExecutor::CudaExecutor(int index) : index_(index) {
   checkCuda(cudaMemPoolCreate(&pool_, &properties), doing);
   std::uint64_t keepEverything = std::numeric_limits<std::uint64_t>::max();
   checkCuda(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keepEverything), doing);
+  Pools::all().add(pool_, stream_);
 }
 
 void CudaExecutor::makeCurrent() const { checkCuda(cudaSetDevice(index_), "selecting the GPU"); }

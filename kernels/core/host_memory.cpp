@@ -20,7 +20,7 @@ constexpr std::size_t hugePage = 2 << 20;
 std::size_t hostBytes() {
   struct sysinfo machine{};
   sysinfo(&machine);
-  std::size_t bytes = machine.totalram * machine.mem_unit;
+  std::size_t bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     // Control groups of version 2, or the memory's of version 1. Any group above may hold the limit.
@@ -35,7 +35,7 @@ std::size_t hostBytes() {
       bytes = limit == 0 ? bytes : std::min(bytes, limit);
     }
   }
-  return bytes + machine.totalswap * machine.mem_unit;
+  return bytes;
 }
 
 std::shared_ptr<void> allocateFresh(std::size_t bytes) {
@@ -78,6 +78,12 @@ class HostPool {
             [this, block, bytes](void*) mutable { giveBack({.memory = std::move(block), .bytes = bytes}); }};
   }
 
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    free_.clear();
+    kept_ = 0;
+  }
+
   static constexpr std::size_t fewestBytes = 128 << 10;
   static constexpr std::size_t mostBytes = 256 << 20;
 
@@ -106,7 +112,12 @@ class HostPool {
 
 std::shared_ptr<void> allocateHost(std::size_t bytes) {
   static auto* const pool = new HostPool;  // never destroyed, since static images may outlive it
-  return bytes >= HostPool::fewestBytes && bytes <= HostPool::mostBytes ? pool->take(bytes) : allocateFresh(bytes);
+  try {
+    return bytes >= HostPool::fewestBytes && bytes <= HostPool::mostBytes ? pool->take(bytes) : allocateFresh(bytes);
+  } catch (const OutOfMemory&) {
+    pool->clear();
+    return allocateFresh(bytes);
+  }
 }
 
 }  // namespace voxloom

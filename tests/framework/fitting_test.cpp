@@ -126,6 +126,18 @@ TEST_P(Fitting, ADeviceNamedTwiceWorksOnTwoTilesAtOnce) {
   EXPECT_ERROR(within(twice, failing, {{"input", share(picture)}}), "a later tile fails");
 }
 
+TEST_P(Fitting, ATileThatFitsOnlyAloneIsDoneAlone) {
+  std::atomic<int> attempts = 0;
+  const FilterSpec crowded = probe([&](Call& /*call*/) {
+    if (++attempts <= 2) {
+      throw OutOfMemory("the other thread has it");
+    }
+  });
+  const Image pair = noise({.size = {2, 1, 1, 1}});
+  EXPECT_TRUE(
+      sameBytes(within({.partners = {executor().device()}}, crowded, {{"input", share(pair)}}).image("output"), pair));
+}
+
 TEST_P(Fitting, ACancelReachesTheTiles) {
   class Canceller : public Observer {
     [[nodiscard]] bool wantsCancel() const override { return true; }

@@ -1,6 +1,7 @@
 #include <nifti1_io.h>
 #include <zlib.h>
 
+#include <clocale>
 #include <cstring>
 #include <format>
 
@@ -193,6 +194,39 @@ TEST_F(Files, ALossySaveSaysWhatItLostAndNeverDropsSlices) {
   EXPECT_ERROR(save(noise(obliqueVolume()), folder / "a.png"), "PNG cannot hold 7 x 5 x 3");
   EXPECT_ERROR(save(noise({.components = 2, .size = {3, 3, 1, 1}}), folder / "a.jpg"), "JPEG cannot hold");
   EXPECT_ERROR(save(noise({.size = {40000, 1, 1, 1}}), folder / "a.nii"), "at most 32767");
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+TEST_F(Files, NumbersAreTheSameUnderAGermanLocale) {
+  folder.write("numbers", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3\nEND LC_NUMERIC\n");
+  folder.write("letters",
+               "<code_set_name> ANSI_X3.4-1968\n<escape_char> /\nCHARMAP\n<U0000>..<U007F> /x00\nEND CHARMAP\n");
+  shell(folder.path(), "localedef -c -i ./numbers -f ./letters ./commas");
+  const Image image = noise(
+      {.axes = 3, .size = {4, 3, 2, 1}, .geometry = {.spacing = {2.5, 1250.5, 0.25}, .unit = "mm", .located = true}});
+  for (const std::string ending : {".nrrd", ".mha", ".vtk", ".tif", ".ome.tif", ".fits"}) {
+    save(image, folder / ("plain" + ending));
+    setenv("LOCPATH", folder.path().c_str(), 1);
+    ASSERT_NE(std::setlocale(LC_NUMERIC, "commas"), nullptr);
+    EXPECT_EQ(std::to_string(2.5), "2,500000");
+    EXPECT_EQ(loadImage(folder / ("plain" + ending)).info().geometry.spacing, image.info().geometry.spacing) << ending;
+    save(image, folder / ("german" + ending));
+    std::ignore = std::setlocale(LC_NUMERIC, "C");
+    unsetenv("LOCPATH");
+    EXPECT_EQ(contentsOf(folder / ("german" + ending)), contentsOf(folder / ("plain" + ending)));
+  }
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+TEST_F(Files, AUnitCannotAddFieldsToAHeader) {
+  const Image image =
+      noise({.size = {4, 3, 1, 1},
+             .geometry = {.spacing = {2, 2, 1}, .unit = "a'\"<\nspacing=9\nsizes: 1 1\nNDims = 1\n", .located = true}});
+  for (const char* name : {"a.nrrd", "a.mha", "a.tif", "a.ome.tif", "a.fits"}) {
+    save(image, folder / name);
+    EXPECT_TRUE(sameBytes(loadImage(folder / name), image)) << name;
+    EXPECT_THAT(loadImage(folder / name).info().geometry.spacing, ElementsAre(2, 2, 1)) << name;
+  }
 }
 
 TEST_F(Files, TheSpacingsUnitSurvives) {

@@ -1,5 +1,6 @@
 // Files that claim or hide far more than they should are refused in little memory.
 
+#include <unistd.h>
 #include <zlib.h>
 
 #include <format>
@@ -114,6 +115,19 @@ TEST_F(FileLimits, APipelineCannotBeEndless) {
       R"({"format": 1, "nodes": {)" + ring +
           R"("w": {"filter": "io.write", "inputs": {"input": "0.output"}, "parameters": {"path": "a.nii"}}}})");
   expectRefusal("run p.json", "feed each other in a circle");
+}
+
+TEST_F(FileLimits, AReadOnlyFolderIsNamedBeforeAnyWork) {
+  save(noise({.size = {3, 2, 1, 1}}), folder / "locked/a.nrrd");
+  const std::string old = contentsOf(folder / "locked/a.nrrd");
+  // Root may write anywhere, until it gives up that right.
+  const std::string asUser = geteuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-all " : "";
+  const Finished finished =
+      shell(folder.path(),
+            "chmod a-w locked; " + asUser +
+                "voxloom image.gaussian --input locked/a.nrrd --output locked/a.nrrd --force; chmod u+w locked");
+  EXPECT_THAT(finished.error, testing::MatchesRegex("voxloom: --output: cannot write locked/a.nrrd: [^\n]*\n"));
+  EXPECT_EQ(contentsOf(folder / "locked/a.nrrd"), old);
 }
 
 TEST_F(FileLimits, WhatAKilledProcessLeftGoesWithTheNextWrite) {

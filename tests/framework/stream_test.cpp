@@ -125,7 +125,7 @@ TEST_P(Streaming, EveryFormatAndShapeGivesTheWholesFile) {
 }
 
 TEST_P(Streaming, ChainsBranchAndTakeWholeImagesFromTheSide) {
-  const ImageInfo info{.size = {150, 700, 1, 1}};
+  const ImageInfo info{.size = {150, 600, 1, 1}};
   save(noise(info), folder / "a.tif");
   save(noise(ImageInfo{.components = 2, .size = info.size}, 2), folder / "b.nrrd");
   save(run("image.threshold", {{"input", share(noise(info, 3))}}, {{"lower", 0.3}}, {"output"}).image("output"),
@@ -146,6 +146,16 @@ TEST_P(Streaming, ChainsBranchAndTakeWholeImagesFromTheSide) {
   add("small", "image.shrink", {{"input", "median"}}, {{"factor", 8}});
   write("small", "small.tif");
   EXPECT_EQ(expectAsWhole(), 0) << "a filter needs the whole";
+}
+
+TEST(StreamingByChoice, AFilterWhoseHaloDoesNotFitGoesOnWithoutTheBudget) {
+  const TemporaryFolder folder;
+  save(noise({.size = {300, 900, 1, 1}}), folder / "a.tif");
+  const std::string blur = "voxloom image.gaussian --input a.tif --sigma 20 ";
+  const Finished finished =
+      shell(folder.path(), blur + "--output b.tif --memory 100K && " + blur + "--output c.tif && cmp b.tif c.tif");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.error, testing::HasSubstr("runs on the CPU, in the host's whole memory"));
 }
 
 TEST_P(Streaming, CompressedTilesAndStripsAreReadByRegion) {
