@@ -19,6 +19,7 @@ constexpr std::size_t mostCells = 32 << 20;
 
 struct Row {
   int line = 0;
+  bool isComment = false;
   std::size_t width = 0;
   /// Without the empty cells at its end.
   Table::Texts cells;
@@ -31,7 +32,7 @@ class RowReader {
   /// The next row that is not empty.
   std::optional<Row> next() {
     while (!text_.empty()) {
-      Row row{.line = line_};
+      Row row{.line = line_, .isComment = text_.starts_with("# ")};
       do {
         row.cells.push_back(cell());
       } while (skip(ends_.front()));
@@ -94,6 +95,18 @@ char separatorOf(std::string_view text) {
     }
     return count;
   };
+  // Quoted text may hold the others.
+  std::string unquoted;
+  bool isQuoted = false;
+  for (const char letter : text.substr(0, 1 << 20)) {
+    isQuoted = isQuoted != (letter == '"');
+    if (!isQuoted && (letter == '\t' || letter == ';' || letter == ',') && unquoted.find(letter) == std::string::npos) {
+      unquoted += letter;
+    }
+  }
+  if (unquoted.size() <= 1 && !isQuoted) {
+    return unquoted.empty() ? ',' : unquoted.front();
+  }
   const char best = std::ranges::max({'\t', ';', ','}, {}, rowsSplitBy);
   return rowsSplitBy(best) > 0 ? best : ',';
 }
@@ -110,7 +123,8 @@ std::string withoutApostrophe(std::string text) {
 
 std::string cellFor(const std::string& text) {
   std::string cell = needsApostrophe(text) ? "'" + text : text;
-  if (cell.find_first_of(",;\t\r\n\"") == std::string::npos && trim(cell) == cell) {
+  if (cell.find_first_of(",;\t\r\n\"") == std::string::npos && trim(cell) == cell && !cell.starts_with('#') &&
+      !cell.starts_with("\xEF\xBB\xBF")) {
     return cell;
   }
   std::string quoted = "\"";
@@ -188,14 +202,12 @@ bool hasNumbers(const Row& row) {
 /// Rows above the header are titles, of one cell where the table has more, or comments. NumPy writes the header itself
 /// as the last comment.
 std::span<Row> fromHeader(std::span<Row> rows) {
-  const auto isComment = [](const Row& row) { return row.cells.front().starts_with("# "); };
-  const auto first =
-      std::ranges::find_if(rows, [&](const Row& row) { return row.cells.size() > 1 && !isComment(row); });
+  const auto first = std::ranges::find_if(rows, [&](const Row& row) { return row.cells.size() > 1 && !row.isComment; });
   if (first == rows.end() || first == rows.begin() || !hasNumbers(*first)) {
     return first == rows.end() ? rows : std::span(first, rows.end());
   }
   Row& above = *std::prev(first);
-  if (isComment(above) && above.width == first->width) {
+  if (above.isComment && above.width == first->width) {
     above.cells.front().erase(0, 2);
     return {std::prev(first), rows.end()};
   }

@@ -63,6 +63,14 @@ void writeAs(const FileFormat& format, const Data& data, const fs::path& path, c
   });
 }
 
+Warn withoutRepeats(Warn warn) {
+  return [warn = std::move(warn), said = std::make_shared<std::set<std::string>>()](const std::string& message) {
+    if (said->insert(message).second) {
+      warn(message);
+    }
+  };
+}
+
 }  // namespace
 
 std::pair<fs::path, std::string> splitPart(const fs::path& path) {
@@ -154,12 +162,7 @@ void writeData(const Registry& registry, const Data& data, const fs::path& path,
     if (data.type() == Image::typeName) {
       warnOfDataInHeader(registry, static_cast<const Image&>(data).info().source, naming(path, warn));
     }
-    std::set<std::string> said;
-    const Warn warnOnce = [&](const std::string& message) {
-      if (said.insert(message).second) {
-        naming(path, warn)(message);
-      }
-    };
+    const Warn warnOnce = withoutRepeats(naming(path, warn));
     writeAllOrNone(each.empty() ? std::vector{path} : each, overwrite, [&](const fs::path& folder) {
       for (Index index = 0; index < std::ssize(each); ++index) {
         writeAs(format, *sequence->item(index, warn), folder / each[index].filename(), warnOnce);

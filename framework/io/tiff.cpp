@@ -116,7 +116,7 @@ class Stack {
     Image image(info_.withRegion(region));
     const Target target{image.info(), static_cast<std::uint8_t*>(image.writeOnHost())};
     const std::vector<Cell> cells = cellsOf(region);
-    const Index threads =
+    const auto threads =
         std::min<Index>({cpu_.threads(), std::ssize(cells), static_cast<Index>(1 + (image.info().bytes() >> 20))});
     while (std::ssize(handles_) < threads) {
       handles_.emplace_back(path_, holdsMeasurements_);

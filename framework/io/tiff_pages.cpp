@@ -125,7 +125,7 @@ void TiffPages::decode(Index block, std::optional<double> gap, std::uint8_t* pix
     return;
   }
   const Index inRow = count / all.height;
-  const Index rowBytes = divideUp<Index>(inRow * page_.bits, 8);
+  const auto rowBytes = divideUp<Index>(inRow * page_.bits, 8);
   const Index rows = rowsIn(block);
   const bool isPacked = page_.bits % 8 != 0;
   const std::shared_ptr<void> packed = isPacked ? allocateHost(all.height * rowBytes) : nullptr;

@@ -145,7 +145,7 @@ PartWriter createTiffParts(const ImageInfo& whole, const fs::path& path, const W
     return {};
   }
   warnOfTiffLosses(whole, path, warn);
-  const PartWriter plain = create(whole, false, path);
+  PartWriter plain = create(whole, false, path);
   if (!whole.noData || std::isnan(whole.noData->marker)) {
     return plain;
   }

@@ -12,8 +12,8 @@ QString sentence(std::string_view message) {
   return startsWithName ? text : text.left(1).toUpper() + text.mid(1);
 }
 
-Session::Session(const Registry& registry, const RunSettings& settings)
-    : registry_(registry), settings_(settings), document_(registry), runner_(registry) {
+Session::Session(const Registry& registry, RunSettings settings)
+    : registry_(registry), settings_(std::move(settings)), document_(registry), runner_(registry) {
   connect(&document_, &Document::changed, this, &Session::onProjectChanged);
   connect(&document_, &Document::fileChanged, this, &Session::onProjectChanged);
   connect(&runner_, &Runner::reported, this, &Session::updateShown);

@@ -24,7 +24,7 @@ class Session : public QObject {
   /// How much of the selected node is computed while it waits for Apply.
   enum class Preview : std::uint8_t { Off, Slice, InSight };
 
-  Session(const Registry& registry, const RunSettings& settings);
+  Session(const Registry& registry, RunSettings settings);
 
   [[nodiscard]] const Registry& registry() const { return registry_; }
   Document& document() { return document_; }

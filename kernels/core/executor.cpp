@@ -1,6 +1,8 @@
 #include "kernels/core/executor.h"
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <format>
 
 #include "kernels/core/error.h"
@@ -35,12 +37,8 @@ std::shared_ptr<void> Executor::allocateBytes(std::size_t bytes) {
 
 std::string bytesText(std::size_t bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  auto amount = static_cast<double>(bytes);
-  std::size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) {
-    ++unit;
-  }
-  return std::format("{:.4g} {}", amount, units.at(unit));
+  const int unit = (std::bit_width(bytes | 1) - 1) / 10;
+  return std::format("{:.4g} {}", std::ldexp(static_cast<double>(bytes), -10 * unit), units.at(unit));
 }
 
 }  // namespace voxloom

@@ -11,7 +11,7 @@ set(root ${PROJECT_SOURCE_DIR}/../..)
 set(parsers
   framework/data/table.cpp framework/data/text.cpp framework/filter/parameter.cpp framework/io/csv.cpp
   framework/graph/pipeline.cpp framework/graph/pipeline_file.cpp framework/graph/plan.cpp
-  plugins/diffusion/gradient_files.cpp
+  plugins/diffusion/gradient_files.cpp plugins/diffusion/measurements.cpp
   plugins/lensing/catalogue.cpp plugins/lensing/distances.cpp plugins/lensing/lenses.cpp plugins/lensing/lines.cpp
   plugins/lensing/par.cpp plugins/lensing/par_blocks.cpp plugins/lensing/par_halos.cpp plugins/lensing/sky.cpp)
 list(TRANSFORM parsers PREPEND ${root}/)

@@ -53,7 +53,7 @@ void forEachPlane(const ImageInfo& part, const ImageInfo& whole, const std::func
 
 PartReader openFits(const std::filesystem::path& path, const Warn& warn);
 /// Empty for a name that ends in .gz.
-PartWriter createFits(const ImageInfo& whole, const std::filesystem::path& path, const Warn& warn);
+PartWriter createFits(const ImageInfo& info, const std::filesystem::path& path, const Warn& warn);
 void writeFits(const Image& image, const std::filesystem::path& path, const Warn& warn);
 
 }  // namespace voxloom::fits
