@@ -40,6 +40,25 @@ Cell cellOf(const std::string& setting) {
   return {.column = Address::parse(setting.substr(0, equals)).text(), .text = setting.substr(equals + 1)};
 }
 
+/// Among decimal commas, 1.200 may well be a thousand and more.
+void requireOneDecimalMark(const Table::Column& column) {
+  const auto with = [](std::string cell, char from, char to) {
+    std::ranges::replace(cell, from, to);
+    return cell;
+  };
+  const auto& cells = std::get<Table::Texts>(column.cells);
+  const auto doubtful = std::ranges::find_if(
+      cells, [&](const std::string& cell) { return parseNumber(cell) && mayGroupThousands(with(cell, '.', ',')); });
+  const auto hasDecimalComma = [&](const std::string& cell) {
+    return !parseNumber(cell) && parseNumber(with(cell, ',', '.'));
+  };
+  if (doubtful != cells.end() && std::ranges::any_of(cells, hasDecimalComma)) {
+    throw Error(std::format(
+        "the column '{}' has '{}', where the point may mark decimals or thousands; write all numbers like 1234.5",
+        column.name, *doubtful));
+  }
+}
+
 std::vector<Choice> rowsOf(const fs::path& path) {
   try {
     const Table table = parseCsv(readTextFile(path, mostTableBytes), Table::Shape::None, Cells::Text);
@@ -47,6 +66,7 @@ std::vector<Choice> rowsOf(const fs::path& path) {
     if (rows.empty()) {
       throw Error("it has no rows below its header");
     }
+    std::ranges::for_each(table.columns(), requireOneDecimalMark);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const Table::Column* names = table.find("name");
       rows[row].name = names == nullptr ? std::to_string(row + 1) : names->text(row);

@@ -88,6 +88,8 @@ TEST_F(Batch, ClashesAndBadCellsAreRefusedBeforeAnythingStarts) {
   expectRefusal("", "name the items");
   folder.write("items.csv", "name,doe.path\na,in/doe1.nrrd\nb,\n");
   expectRefusal("items.csv", "item b: doe.path is empty");
+  folder.write("items.csv", "doe.path;add.value\nin/doe1.nrrd;0,5\nin/doe2.nrrd;1.200\n");
+  expectRefusal("items.csv", "'1.200', where the point may mark decimals or thousands");
   folder.write("all.csv", "mine");
   expectRefusal("--each 'doe.path=in/*'", "this batch did not write it");
 }
