@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.28)
 project(Voxloom VERSION 0.1.0 LANGUAGES C CXX)  # ITK's package needs C
 
 option(VOXLOOM_CUDA "Build the CUDA back end" ON)
-option(VOXLOOM_GUI "Build the desktop application, which needs Qt 6 and VTK" ON)
+option(VOXLOOM_GUI "Build the desktop application, which needs Qt 6 and VTK" ${PROJECT_IS_TOP_LEVEL})
+option(VOXLOOM_PYTHON "Build the Python package, which needs nanobind and NumPy" ${PROJECT_IS_TOP_LEVEL})
 option(VOXLOOM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VOXLOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(VOXLOOM_CPU_ARCH "x86-64-v3" CACHE STRING "The -march of CPU code; native is faster, but runs only on this kind of host")
@@ -27,6 +28,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)  # CMake pads a build RPATH with empty entries, which mean the working folder
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME core)
 set(VOXLOOM_PLUGIN_FOLDER lib/voxloom/plugins)
 
 include(cmake/VoxloomPlugin.cmake)
@@ -45,25 +47,29 @@ find_package(TIFF 4.5 REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_package(ITK 5.4 REQUIRED COMPONENTS ITKCommon)
 
+add_custom_target(voxloom_program ALL)  # all that `voxloom` needs at run time
+add_custom_target(voxloom_installed ALL)  # all that is installed
+add_dependencies(voxloom_installed voxloom_program)
+
 add_subdirectory(kernels)
 add_subdirectory(framework)
-
-add_custom_target(program ALL DEPENDS voxloom_cli)  # all that `voxloom` needs at run time
 add_subdirectory(plugins)
+if(VOXLOOM_PYTHON)
+  add_subdirectory(framework/python)
+endif()
 if(VOXLOOM_GUI)
   find_package(Qt6 6.9 REQUIRED COMPONENTS Widgets Svg)
   add_subdirectory(gui)
 endif()
 
-file(GLOB example_pipelines CONFIGURE_DEPENDS resources/pipelines/*.json)
-foreach(pipeline IN LISTS example_pipelines)
-  cmake_path(GET pipeline FILENAME name)
-  configure_file(${pipeline} share/voxloom/pipelines/${name} COPYONLY)
+file(GLOB resources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/resources resources/pipelines/* resources/plugin-template/*)
+foreach(file IN LISTS resources)
+  configure_file(resources/${file} share/voxloom/${file} COPYONLY)
 endforeach()
-
-include(cmake/Install.cmake)
 
 if(VOXLOOM_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/Install.cmake)

@@ -27,4 +27,10 @@ dependencies:
   - clang-tools=22
   - clang-22  # clang-tidy needs its built-in headers,
   - libcurand-dev  # and those include cuRAND's when they read CUDA
-  - python  # runs run-clang-tidy
+  - python>=3.12
+  - nanobind>=2.10
+  - numpy>=2.1
+  - pytest
+  - mypy
+  - ruff
+  - rattler-build

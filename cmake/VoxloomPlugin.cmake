@@ -32,12 +32,35 @@ function(voxloom_add_kernels target)
   endif()
 endfunction()
 
-# voxloom_add_plugin(NAME [SOURCES declaration...] [KERNELS source...]): makes the module NAME.so.
+# voxloom_add_plugin(NAME [SOURCES declaration...] [KERNELS source...]): the target NAME_plugin makes the module NAME.so.
+# Outside this tree, ctest runs the contract test on its filters.
 function(voxloom_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;KERNELS")
-  add_library(${name} MODULE ${plugin_SOURCES})
-  voxloom_add_kernels(${name} ${plugin_KERNELS})
-  target_link_libraries(${name} PRIVATE Voxloom::sdk)
-  target_link_options(${name} PRIVATE LINKER:--no-undefined)
-  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  set(target ${name}_plugin)
+  add_library(${target} MODULE ${plugin_SOURCES})
+  voxloom_add_kernels(${target} ${plugin_KERNELS})
+  target_link_libraries(${target} PRIVATE Voxloom::sdk)
+  target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} CXX_SCAN_FOR_MODULES OFF
+    CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  if(TARGET Voxloom::contract)
+    string(REPLACE "-" "_" cases ${name})
+    add_test(NAME ${name}.contract COMMAND Voxloom::contract "--gtest_filter=Plugins.*:*/${cases}_*")
+    # A copy that was installed earlier must not be loaded beside it.
+    set_property(TEST ${name}.contract PROPERTY ENVIRONMENT
+      "VOXLOOM_PLUGIN_PATH=$<TARGET_FILE_DIR:${target}>" "XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+endfunction()
+
+# voxloom_add_itk_classes(TARGET NAME): linking TARGET gives <voxloom/NAME.h>, the typed ITK classes of that plugin.
+function(voxloom_add_itk_classes target name)
+  set(header ${PROJECT_BINARY_DIR}/include/voxloom/${name}.h)
+  add_custom_command(OUTPUT ${header} COMMAND Voxloom::generate itk $<TARGET_FILE:${name}_plugin> ${header}
+    DEPENDS ${name}_plugin Voxloom::generate VERBATIM)
+  add_custom_target(${target}_header ALL DEPENDS ${header})
+  add_library(${target} INTERFACE)
+  add_dependencies(${target} ${target}_header)
+  target_include_directories(${target} SYSTEM INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${target} INTERFACE Voxloom::itk)
 endfunction()

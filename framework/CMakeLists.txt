@@ -23,9 +23,9 @@ add_library(voxloom_sdk SHARED
   filter/fitting.cpp filter/parameter.cpp filter/tiles.cpp
   plugin/loader.cpp plugin/registry.cpp
   ${io_sources}
-  graph/engine.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp graph/plan.cpp
-  graph/stream.cpp
-  host.cpp)
+  graph/engine.cpp graph/one_filter.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp
+  graph/plan.cpp graph/stream.cpp
+  gpu_call.cpp host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
 set_target_properties(voxloom_sdk PROPERTIES EXPORT_NAME sdk OUTPUT_NAME voxloom)
 target_include_directories(voxloom_sdk PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>)
@@ -39,13 +39,20 @@ add_library(voxloom_itk_headers INTERFACE)
 target_include_directories(voxloom_itk_headers SYSTEM INTERFACE ${ITK_INCLUDE_DIRS})
 target_link_libraries(voxloom_itk_headers INTERFACE ITKCommon)
 
-add_library(voxloom_itk SHARED itk/bridge.cpp)
+add_library(voxloom_itk SHARED itk/bridge.cpp itk/handover.cpp itk/holding.cpp)
 add_library(Voxloom::itk ALIAS voxloom_itk)
 set_target_properties(voxloom_itk PROPERTIES EXPORT_NAME itk)
-target_link_libraries(voxloom_itk PUBLIC voxloom_sdk $<BUILD_INTERFACE:voxloom_itk_headers>)
+target_link_libraries(voxloom_itk PUBLIC voxloom_sdk $<BUILD_LOCAL_INTERFACE:voxloom_itk_headers>)
+
+add_executable(voxloom_generate generate/itk_header.cpp generate/main.cpp generate/reference.cpp)
+add_executable(Voxloom::generate ALIAS voxloom_generate)
+set_target_properties(voxloom_generate PROPERTIES EXPORT_NAME generate)
+target_link_libraries(voxloom_generate PRIVATE voxloom_sdk)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS batch/*.cpp cli/*.cpp)
 add_executable(voxloom_cli ${cli_sources})
 set_target_properties(voxloom_cli PROPERTIES EXPORT_NAME cli OUTPUT_NAME voxloom)
 target_link_libraries(voxloom_cli PRIVATE voxloom_sdk CLI11::CLI11 indicators::indicators nlohmann_json::nlohmann_json
   ${CMAKE_DL_LIBS})
+add_dependencies(voxloom_program voxloom_cli)
+add_dependencies(voxloom_installed voxloom_itk voxloom_generate)

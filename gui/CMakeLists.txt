@@ -25,5 +25,7 @@ target_link_libraries(voxloom_gui
   PUBLIC voxloom_sdk Qt6::Widgets Eigen3::Eigen
   PRIVATE Qt6::Svg ${VTK_LIBRARIES} nlohmann_json::nlohmann_json)
 vtk_module_autoinit(TARGETS voxloom_gui MODULES ${VTK_LIBRARIES})
-add_dependencies(program voxloom_gui)
-install(TARGETS voxloom_gui LIBRARY DESTINATION lib)
+add_dependencies(voxloom_program voxloom_gui)
+install(TARGETS voxloom_gui LIBRARY DESTINATION lib COMPONENT gui)
+install(FILES ../resources/voxloom.desktop DESTINATION share/applications COMPONENT gui)
+install(FILES ../resources/voxloom.svg DESTINATION share/icons/hicolor/scalable/apps COMPONENT gui)

@@ -6,6 +6,8 @@ target_link_libraries(voxloom_kernel_tools INTERFACE xsimd)
 # Nothing is fused unless the source says so, which keeps lanes, tails and devices bit for bit alike.
 target_compile_options(voxloom_kernel_tools INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-march=${VOXLOOM_CPU_ARCH};-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  # CMake's default is not to optimise at all, which no user of a kernel wants.
+  "$<$<CONFIG:>:-O3>"
   # Without -Werror, a call to host code from a kernel is a warning, and the kernel comes out empty.
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Werror=all-warnings>")
 
@@ -18,7 +20,7 @@ target_include_directories(voxloom_core PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/voxloom>)
 target_link_libraries(voxloom_core PRIVATE TBB::tbb)
 if(VOXLOOM_CUDA)
-  target_sources(voxloom_core PRIVATE core/cuda_executor.cpp)
+  target_sources(voxloom_core PRIVATE core/cuda_executor.cpp core/foreign.cpp)
   target_compile_definitions(voxloom_core PUBLIC VOXLOOM_WITH_CUDA)
   target_link_libraries(voxloom_core PRIVATE CUDA::cudart)
 else()

@@ -21,21 +21,25 @@ add_library(engine_tests OBJECT ${engine_tests})
 target_link_libraries(engine_tests PUBLIC test_support nlohmann_json::nlohmann_json TIFF::TIFF)
 add_executable(voxloom_engine_tests EXCLUDE_FROM_ALL)
 target_link_libraries(voxloom_engine_tests PRIVATE engine_tests)
-add_dependencies(voxloom_engine_tests program)
+add_dependencies(voxloom_engine_tests voxloom_program)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS kernels/*_test.cpp framework/*_test.cpp plugins/*.cpp)
 list(REMOVE_ITEM unit_tests ${engine_tests})
 add_executable(voxloom_tests ${unit_tests} fuzz/properties.cpp)
 target_link_libraries(voxloom_tests PRIVATE
   engine_tests test_probes voxloom_contours_kernels voxloom_lensing_kernels Eigen3::Eigen ZLIB::ZLIB ITKniftiio ITKIONIFTI
-  ${stock_filters})
+  ${stock_filters} Voxloom::contours Voxloom::diffusion Voxloom::image Voxloom::lensing Voxloom::saliency Voxloom::stock)
 set_source_files_properties(framework/parsers_test.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXLOOM_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 
 add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(voxloom_contract PRIVATE test_support)
+set_target_properties(voxloom_contract PROPERTIES EXPORT_NAME contract)  # for plugins' authors
+install(TARGETS voxloom_contract EXPORT Voxloom DESTINATION bin)
+add_dependencies(voxloom_installed voxloom_contract)
 
-add_executable(voxloom_itk_bench benchmarks/files.cpp benchmarks/main.cpp benchmarks/toolbox.cpp benchmarks/volumes.cpp)
+add_executable(voxloom_itk_bench benchmarks/files.cpp benchmarks/main.cpp benchmarks/overhead.cpp
+  benchmarks/toolbox.cpp benchmarks/volumes.cpp)
 target_link_libraries(voxloom_itk_bench PRIVATE voxloom_itk ITKIONIFTI ${stock_filters})
 target_compile_options(voxloom_itk_bench PRIVATE -O3 -march=${VOXLOOM_CPU_ARCH})  # ITK's filters are templates
 
@@ -47,6 +51,12 @@ foreach(name good outdated throwing unlinked)
   add_dependencies(voxloom_tests test_plugin_${name})
 endforeach()
 
+add_library(test_plugin_probe MODULE framework/plugins/probe.cpp)
+target_link_libraries(test_plugin_probe PRIVATE voxloom_sdk)
+set_target_properties(test_plugin_probe PROPERTIES
+  PREFIX "" OUTPUT_NAME probe LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/test-probes)
+add_dependencies(voxloom_tests test_plugin_probe)
+
 foreach(target voxloom_tests voxloom_contract)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
 endforeach()
@@ -55,13 +65,45 @@ if(VOXLOOM_GUI)
   add_subdirectory(gui)
 endif()
 
-foreach(part plugin program)
-  add_test(NAME InstalledSdk.${part} COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
-    -DSOURCE=${CMAKE_CURRENT_SOURCE_DIR}/consumer -DPART=${part} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake)
-endforeach()
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter)
+set(pytest ${Python_EXECUTABLE} -B -m pytest)
+add_test(NAME Docs.AreCurrent
+  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/cmake/update_docs.py $<TARGET_FILE:voxloom_generate> --check)
+
+# In two halves of about equal length.
+add_test(NAME InstalledSdk.Programs COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/consumer -k "itk_examples or thrust")
+add_test(NAME InstalledSdk.Others COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/consumer -k "not (itk_examples or thrust)")
+set_tests_properties(InstalledSdk.Programs InstalledSdk.Others PROPERTIES
+  ENVIRONMENT VOXLOOM_BUILD_DIR=${PROJECT_BINARY_DIR} COST 100)
+
+set(python_paths
+  PYTHONPATH=${PROJECT_BINARY_DIR}/${VOXLOOM_PYTHON_FOLDER} VOXLOOM_PLUGIN_PATH=${PROJECT_BINARY_DIR}/lib/test-probes)
+if(VOXLOOM_PYTHON)
+  add_test(NAME Python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(Python PROPERTIES ENVIRONMENT "${python_paths}" TIMEOUT 300)
+endif()
+
+if(VOXLOOM_CUDA)
+  target_sources(voxloom_tests PRIVATE framework/gpu_call.cpp)
+  target_link_libraries(voxloom_tests PRIVATE CUDA::cudart)
+
+  add_library(stand_in_cuda MODULE support/stand_in_cuda.cpp)
+  target_include_directories(stand_in_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  add_test(NAME StandInCuda.Cpp COMMAND voxloom_tests --gtest_filter=*Transfers.*)
+  set(stand_in_tests StandInCuda.Cpp)
+  if(VOXLOOM_PYTHON)
+    add_test(NAME StandInCuda.Python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python -k test_transfers)
+    list(APPEND stand_in_tests StandInCuda.Python)
+  endif()
+  set_tests_properties(${stand_in_tests} PROPERTIES
+    ENVIRONMENT "${python_paths};LD_PRELOAD=$<TARGET_FILE:stand_in_cuda>" FAIL_REGULAR_EXPRESSION SKIPPED)
+endif()
 
 # Never built here. It puts the sources of the consumers and the fuzzer in the compilation database, for the linter.
-add_library(linted_consumers OBJECT EXCLUDE_FROM_ALL consumer/plugin/plugin.cpp consumer/program/fibres.cpp
-  fuzz/fuzzer.cpp)
-voxloom_add_kernels(linted_consumers consumer/plugin/scale.cpp)
-target_link_libraries(linted_consumers PRIVATE voxloom_itk)
+file(GLOB examples consumer/program/*.cpp)
+add_library(linted_consumers OBJECT EXCLUDE_FROM_ALL ${examples} fuzz/fuzzer.cpp)
+voxloom_add_kernels(linted_consumers consumer/plugin/plugin.cpp ../resources/plugin-template/plugin.cpp)
+target_link_libraries(linted_consumers PRIVATE Voxloom::image)
+if(VOXLOOM_CUDA)
+  target_sources(linted_consumers PRIVATE consumer/cuda/blur.cu)
+endif()

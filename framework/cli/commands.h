@@ -30,6 +30,9 @@ void showWindow(const Registry& registry, const std::vector<std::string>& files,
 void render(const Registry& registry, const std::string& file, const std::string& picture,
             const std::map<std::string, std::string>& given, const Options& options);
 
+/// Writes a project into the folder, whose name is the plugin's id.
+void newPlugin(const Registry& registry, const std::filesystem::path& folder, const Options& options);
+
 void runDemo(const Registry& registry, const std::filesystem::path& folder, const Options& options);
 void runBenchmarks(const Registry& registry, const std::string& pattern, const std::vector<std::string>& inputs,
                    const Options& options);

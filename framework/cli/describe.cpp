@@ -36,23 +36,11 @@ std::string optionLine(std::string_view name, std::string_view value, std::strin
   return wrapped(std::format("  --{} {} ", name, value), helpColumn, help);
 }
 
-std::string inputLine(const InputPort& port) {
-  std::string note = port.optional ? " Optional." : "";
-  if (!port.beside.empty()) {
-    note = std::format(" By default it is found beside the file of --{}.", port.beside);
-  }
-  return optionLine(port.name, "FILE", port.help + "." + note);
-}
+std::string inputLine(const InputPort& port) { return optionLine(port.name, "FILE", port.description()); }
 
 std::string parameterLine(const ParameterSpec& parameter) {
-  if (parameter.kind == ParameterSpec::Kind::Flag && parameter.defaultValue == Value(false)) {
-    return optionLine(parameter.name, "", parameter.help + ".");
-  }
-  const bool required = !parameter.optional && std::holds_alternative<std::monostate>(parameter.defaultValue);
-  const std::string unit = parameter.limits.unit.empty() ? "" : ", in " + parameter.limits.unit;
-  return optionLine(parameter.name, "VALUE",
-                    std::format("{}{}. It takes {}; {}.", parameter.help, unit, parameter.accepts(),
-                                required ? "required" : "by default " + toText(parameter.defaultValue)));
+  const bool isSwitch = parameter.kind == ParameterSpec::Kind::Flag && parameter.defaultValue == Value(false);
+  return optionLine(parameter.name, isSwitch ? "" : "VALUE", parameter.description());
 }
 
 nlohmann::ordered_json asJson(const ImageInfo& info, ValueRange range) {

@@ -35,6 +35,7 @@ constexpr std::string_view usageForm = R"(Voxloom: image and volume processing o
   voxloom bench [PATTERN]                    time the filters whose benchmarks contain PATTERN;
                                              --input PORT=FILE puts your data in place of theirs
   voxloom demo [FOLDER]                      run the example pipelines, by default into voxloom-demo
+  voxloom new-plugin NAME                    write a project for a plugin of your own into the folder NAME
 {}
 Everywhere:
   --device auto|cpu|cuda[:N]   auto takes the GPU when the work repays starting it;
@@ -157,6 +158,7 @@ class CommandLine {
     command("demo", [this] {
       runDemo(registry_, first_.empty() ? "voxloom-demo" : first_, options_);
     }).add_option("FOLDER", first_);
+    command("new-plugin", [this] { newPlugin(registry_, first_, options_); }).add_option("NAME", first_);
 
     CLI::App& info = command("info", [this] { showInfo(registry_, required(first_, "info FILE"), asJson_); });
     info.add_option("FILE", first_);

@@ -1,6 +1,7 @@
 #include "framework/data/image.h"
 
 #include <algorithm>
+#include <atomic>
 #include <format>
 #include <map>
 #include <mutex>
@@ -9,6 +10,14 @@
 #include "kernels/core/error.h"
 
 namespace voxloom {
+namespace {
+
+std::atomic<Index> uploads = 0;
+std::atomic<Index> downloads = 0;
+
+}  // namespace
+
+Transfers transfersSoFar() { return {.uploads = uploads, .downloads = downloads}; }
 
 /// Keyed by the GPU's executor, which lives as long as the process, or by null for the host.
 class Image::Copies {
@@ -26,6 +35,28 @@ class Image::Copies {
     return std::ranges::any_of(byPlace_, [&](const auto& copy) {
       return (copy.first == nullptr ? Device::cpu() : copy.first->device()) == device;
     });
+  }
+
+  std::map<Executor*, std::shared_ptr<void>> all() {
+    const std::scoped_lock lock(mutex_);
+    return byPlace_;
+  }
+
+  void assign(Executor& executor, Copies& source) {
+    Executor* const place = placeOf(executor);
+    const std::shared_ptr<void> memory = forReading(place);
+    auto theirs = source.all();
+    if (theirs.empty()) {
+      throw Error("an image was read before its pixels were written");
+    }
+    if (!theirs.contains(place)) {
+      source.transferTo(place, memory.get());
+    } else if (theirs.at(place).get() != memory.get()) {
+      executor.copyBytes(memory.get(), theirs.at(place).get(), bytes_);
+    }
+    theirs[place] = memory;
+    const std::scoped_lock lock(mutex_);
+    byPlace_ = std::move(theirs);
   }
 
   std::shared_ptr<void> forReading(Executor* place) {
@@ -65,17 +96,24 @@ class Image::Copies {
       return found->second;
     }
     const std::shared_ptr<void> memory = allocate(place);
-    if (place == nullptr) {
-      const auto& [gpu, pixels] = *byPlace_.begin();
-      gpu->downloadBytes(memory.get(), pixels.get(), bytes_);
-    } else {
-      place->uploadBytes(memory.get(), bringTo(nullptr).get(), bytes_);
-    }
+    transferTo(place, memory.get());
     return byPlace_[place] = memory;
   }
 
+  void transferTo(Executor* place, void* memory) {
+    const std::scoped_lock lock(mutex_);
+    if (place == nullptr) {
+      const auto& [gpu, pixels] = *byPlace_.begin();
+      gpu->downloadBytes(memory, pixels.get(), bytes_);
+      ++downloads;
+    } else {
+      place->uploadBytes(memory, bringTo(nullptr).get(), bytes_);
+      ++uploads;
+    }
+  }
+
   std::size_t bytes_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   std::map<Executor*, std::shared_ptr<void>> byPlace_;
 };
 
@@ -83,6 +121,10 @@ Image::Image(ImageInfo info) : Image(std::move(info), nullptr) {}
 
 Image::Image(ImageInfo info, std::shared_ptr<void> hostPixels)
     : info_(std::move(info)), copies_(std::make_shared<Copies>(info_.bytes(), std::move(hostPixels))) {}
+
+Image::Image(ImageInfo info, std::shared_ptr<void> pixels, Executor& where)
+    : info_(std::move(info)),
+      copies_(std::make_shared<Copies>(info_.bytes(), std::move(pixels), Copies::placeOf(where))) {}
 
 Summary Image::summary() const {
   const Geometry& geometry = info_.geometry;
@@ -113,6 +155,21 @@ Image Image::describedAs(ImageInfo info) const {
 
 bool Image::isOn(Device device) const { return copies_->has(device); }
 
+Executor* Image::gpu() const {
+  const auto copies = copies_->all();
+  return copies.empty() ? nullptr : copies.rbegin()->first;
+}
+
+bool Image::sharesMemoryWith(const Image& other) const {
+  const auto theirs = other.copies_->all();
+  return std::ranges::any_of(copies_->all(), [&](const auto& copy) {
+    const auto found = theirs.find(copy.first);
+    const auto start = [](const auto& each) { return reinterpret_cast<std::uintptr_t>(each.second.get()); };
+    return found != theirs.end() && start(copy) < start(*found) + other.info_.bytes() &&
+           start(*found) < start(copy) + info_.bytes();
+  });
+}
+
 AnyPixels Image::read(Executor& executor) const {
   return {.data = copies_->forReading(Copies::placeOf(executor)).get(), .type = info_.type};
 }
@@ -123,13 +180,14 @@ void* Image::write(Executor& executor) { return copies_->forWriting(&executor); 
 
 void* Image::writeOnHost() { return copies_->forWriting(nullptr); }
 
+void Image::assign(Executor& executor, const Image& source) {
+  copies_->assign(executor, *source.describedAs(info_).copies_);
+}
+
 Image Image::onHostOnly() const { return {info_, copies_->forReading(nullptr)}; }
 
 Image Image::onlyOn(Executor& executor) const {
-  Image image = *this;
-  Executor* const place = Copies::placeOf(executor);
-  image.copies_ = std::make_shared<Copies>(info_.bytes(), copies_->forReading(place), place);
-  return image;
+  return {info_, copies_->forReading(Copies::placeOf(executor)), executor};
 }
 
 bool Image::leaveGpus() const { return copies_->leaveGpus(); }

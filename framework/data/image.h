@@ -20,6 +20,8 @@ class Image : public DataOf<Image> {
   explicit Image(ImageInfo info);
   /// Uses host memory in place. The pointer's deleter, or the caller, keeps it alive.
   Image(ImageInfo info, std::shared_ptr<void> hostPixels);
+  /// The same with that executor's memory.
+  Image(ImageInfo info, std::shared_ptr<void> pixels, Executor& where);
 
   [[nodiscard]] const ImageInfo& info() const { return info_; }
   [[nodiscard]] Summary summary() const override;
@@ -27,12 +29,18 @@ class Image : public DataOf<Image> {
   [[nodiscard]] Image describedAs(ImageInfo info) const;
 
   [[nodiscard]] bool isOn(Device device) const;
+  /// The executor of a GPU that has a copy, or null.
+  [[nodiscard]] Executor* gpu() const;
+  /// Whether a write to the pixels of one could change the other's.
+  [[nodiscard]] bool sharesMemoryWith(const Image& other) const;
 
   [[nodiscard]] AnyPixels read(Executor& executor) const;
   [[nodiscard]] AnyPixels readOnHost() const;
   /// The pixels keep their values, if they had any.
   void* write(Executor& executor);
   void* writeOnHost();
+  /// Gives the copy on that device the values of an image of as many bytes, and shares that one's other copies.
+  void assign(Executor& executor, const Image& source);
 
   template <class T>
   [[nodiscard]] const T* read(Executor& executor) const {
@@ -73,5 +81,14 @@ class Image : public DataOf<Image> {
   ImageInfo info_;
   std::shared_ptr<Copies> copies_;
 };
+
+/// How often this process has copied an image's pixels to a GPU, and from one.
+struct Transfers {
+  Index uploads = 0;
+  Index downloads = 0;
+
+  bool operator==(const Transfers&) const = default;
+};
+Transfers transfersSoFar();
 
 }  // namespace voxloom

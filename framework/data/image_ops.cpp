@@ -3,6 +3,7 @@
 #include <format>
 
 #include "kernels/core/error.h"
+#include "kernels/core/foreign.h"
 
 namespace voxloom {
 namespace {
@@ -31,6 +32,16 @@ Image converted(Executor& executor, const Image& image, PixelType type) {
                              .outputType = type,
                              .count = image.info().values()});
   return result;
+}
+
+Image copied(Executor& executor, const Image& image) {
+  Image copy(image.info());
+  executor.copyBytes(copy.write(executor), image.read(executor).data, image.info().bytes());
+  return copy;
+}
+
+Image aligned(Executor& gpu, const Image& image) {
+  return isAlignedForGpu(image.read(gpu).data) ? image : copied(gpu, image);
 }
 
 Image asMask(Executor& executor, const Image& image) {

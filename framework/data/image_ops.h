@@ -10,6 +10,12 @@ namespace voxloom {
 /// Integers are rounded and saturate.
 Image converted(Executor& executor, const Image& image, PixelType type);
 
+/// Always in new memory.
+Image copied(Executor& executor, const Image& image);
+
+/// For pixels that others have put on a GPU, perhaps at any address.
+Image aligned(Executor& gpu, const Image& image);
+
 /// uint8, and not zero where the image is above zero.
 Image asMask(Executor& executor, const Image& image);
 

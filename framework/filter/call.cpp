@@ -1,12 +1,27 @@
 #include "framework/filter/call.h"
 
+#include <algorithm>
 #include <format>
 
 namespace voxloom {
 
+bool Call::canWriteIntoTarget(std::string_view port, const ImageInfo& info) const {
+  if (!context_.targets.contains(port) || outputs_.contains(port)) {
+    return false;
+  }
+  const Image& target = context_.targets.image(port);
+  return target.isOn(executor().device()) && target.info().type == info.type && target.info().bytes() == info.bytes() &&
+         std::ranges::none_of(inputs_, [&](const auto& input) {
+           const auto* image = dataAs<Image>(input.second);
+           return image != nullptr && image->sharesMemoryWith(target);
+         });
+}
+
 Image Call::allocate(std::string_view port) {
   const ImageInfo whole = filter_.output(port).shape(inputs_, parameters_);
-  Image image(context_.part ? whole.withRegion(*context_.part) : whole);
+  const ImageInfo info = context_.part ? whole.withRegion(*context_.part) : whole;
+  Image image =
+      canWriteIntoTarget(port, info) ? context_.targets.image(port).onlyOn(executor()).describedAs(info) : Image(info);
   setOutput(port, share(image));
   return image;
 }

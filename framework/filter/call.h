@@ -25,6 +25,8 @@ struct Context {
   /// These two are for executeFitting. The second frees what the caller keeps on GPUs, and says if there was any.
   Resources resources;
   std::function<bool()> makeRoom;
+  /// The caller's memory, by output. `allocate` gives it if it fits; the caller ends with Image::assign either way.
+  Ports targets;
 };
 
 using PortNames = std::set<std::string, std::less<>>;
@@ -68,6 +70,8 @@ class Call {
   [[nodiscard]] Ports results() const;
 
  private:
+  [[nodiscard]] bool canWriteIntoTarget(std::string_view port, const ImageInfo& info) const;
+
   const FilterSpec& filter_;
   Ports inputs_;
   const Parameters& parameters_;

@@ -218,4 +218,12 @@ inline auto like(std::string port) {
   return [port = std::move(port)](const Ports& inputs, const auto& /*params*/) { return inputs.info(port); };
 }
 
+/// The same for a new quantity of that type, with the input's components and volumes.
+inline auto like(std::string port, PixelType type) {
+  return [port = std::move(port), type](const Ports& inputs, const auto& /*params*/) {
+    const ImageInfo& input = inputs.info(port);
+    return input.withType(type).shownAs(input.display == Display::Colour ? Display::Colour : Display::Intensity);
+  };
+}
+
 }  // namespace voxloom

@@ -79,8 +79,8 @@ DeviceChoice chooseDevice(DeviceRequest request, const FilterSpec& filter, const
   double bytes = 0;
   for (const auto& [name, data] : inputs) {
     if (const auto* image = dataAs<Image>(data)) {
-      if (image->isOn(Device::cuda())) {
-        return {.device = Device::cuda(), .reason = "its input is there"};
+      if (const Executor* gpu = image->gpu()) {
+        return {.device = gpu->device(), .reason = "its input is there"};
       }
       bytes += static_cast<double>(image->info().bytes());
     }

@@ -21,6 +21,13 @@ const Part& named(const std::vector<Part>& parts, std::string_view name, std::st
 
 }  // namespace
 
+std::string InputPort::description() const {
+  if (!beside.empty()) {
+    return std::format("{}. By default it is found beside the file of '{}'.", help, beside);
+  }
+  return help + (optional ? ". Optional." : ".");
+}
+
 const InputPort& FilterSpec::input(std::string_view name) const { return named(inputs, name, "input"); }
 
 const OutputPort& FilterSpec::output(std::string_view name) const { return named(outputs, name, "output"); }

@@ -32,6 +32,9 @@ struct InputPort {
   Table::Shape shape = Table::Shape::None;
   /// Of a table with the rows of a whole sequence, each item gets all but its own.
   bool ofOtherItems = false;
+
+  /// Its help, and whether it may be left out, as sentences.
+  [[nodiscard]] std::string description() const;
 };
 
 /// How an output of the GPU compares with that of the CPU.

@@ -242,7 +242,8 @@ Ports executeWhole(const Work& work, Executor& executor, const Context& given, c
                         .observer = given.observer,
                         .seed = given.seed,
                         .overwrite = given.overwrite,
-                        .kept = given.kept};
+                        .kept = given.kept,
+                        .targets = given.targets};
   try {
     return work.on(context, region);
   } catch (const OutOfMemory&) {

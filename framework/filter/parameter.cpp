@@ -128,6 +128,15 @@ std::string ParameterSpec::accepts() const {
   return "text";
 }
 
+std::string ParameterSpec::description() const {
+  if (kind == Kind::Flag && defaultValue == Value(false)) {
+    return help + ".";
+  }
+  const bool required = !optional && std::holds_alternative<std::monostate>(defaultValue);
+  return std::format("{}{}. It takes {}; {}.", help, limits.unit.empty() ? "" : ", in " + limits.unit, accepts(),
+                     required ? "required" : "by default " + toText(defaultValue));
+}
+
 Value ParameterSpec::checked(const Value& value) const {
   if (std::holds_alternative<std::monostate>(value)) {
     if (!optional && std::holds_alternative<std::monostate>(defaultValue)) {

@@ -51,6 +51,9 @@ struct ParameterSpec {
   /// What it accepts, such as "a whole number from 1 to 8".
   [[nodiscard]] std::string accepts() const;
 
+  /// Its help, unit, limits and default, as sentences.
+  [[nodiscard]] std::string description() const;
+
   /// The value in this parameter's own alternative. Text is parsed. Throws a UsageError if it is not acceptable.
   [[nodiscard]] Value checked(const Value& value) const;
 };

@@ -116,7 +116,7 @@ class Engine::Run {
 
   void readFor(const Step& consumer) {
     const Step& reader = *putOff_.at(&consumer);
-    Ports others;
+    Ports others = consumer.given;
     for (const auto& [port, source] : consumer.inputs) {
       if (source != outputOf(reader)) {
         others[port] = unpacked(results_.at(source));
@@ -156,12 +156,14 @@ class Engine::Run {
   }
 
   Ports inputsOf(const Step& step) {
-    Ports inputs;
+    Ports inputs = step.given;
     for (const auto& [port, source] : step.inputs) {
       const bool staysPacked =
           step.filter->id == "io.write" || (putOff_.contains(&step) && source == outputOf(*putOff_.at(&step)));
       inputs[port] = staysPacked ? take(source) : unpacked(take(source));
-      step.filter->requireAccepts(port, itemTypeOf(*inputs[port]));
+    }
+    for (const auto& [port, data] : inputs) {
+      step.filter->requireAccepts(port, itemTypeOf(*data));
     }
     inputs = withCompanions(step, std::move(inputs));
     return putOff_.contains(&step) ? packedAlike(*step.filter, std::move(inputs)) : inputs;
@@ -215,7 +217,7 @@ class Engine::Run {
     const Sequence::Layout* items = layoutOfItems(filter, given);
     const Ports inputs = items == nullptr ? given : inputsOfItem(filter, given, 0, observer_);
     checkInputs(filter, inputs);
-    if (part && (!filter.halo || items != nullptr)) {
+    if (part && (!filter.runsOnTiles() || items != nullptr)) {
       throw UsageError("it needs whole images, so it cannot run on a part");
     }
     std::optional<double> cost;  // which may take a pass over a mask
@@ -231,7 +233,8 @@ class Engine::Run {
                           .seed = settings_.seed,
                           .overwrite = goal_.overwrite,
                           .resources = settings_.resources,
-                          .makeRoom = [this] { return moveResultsToHost(); }};
+                          .makeRoom = [this] { return moveResultsToHost(); },
+                          .targets = targetsOf(step)};
     if (!part && settings_.generousAfterSeconds) {
       observer_.onNodeDue(step, secondsOn(context.executor));
       if (items == nullptr && secondsOn(context.executor) > *settings_.generousAfterSeconds) {
@@ -258,6 +261,16 @@ class Engine::Run {
     }
     observer_.onNodeDone(step, secondsSince(start));
     return outputs;
+  }
+
+  [[nodiscard]] Ports targetsOf(const Step& step) const {
+    Ports targets;
+    for (const auto& [address, memory] : goal_.targets) {
+      if (address.node == step.node->name) {
+        targets[address.name] = memory;
+      }
+    }
+    return targets;
   }
 
   /// Returns whether a GPU had any.

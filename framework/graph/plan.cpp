@@ -13,7 +13,20 @@ namespace fs = std::filesystem;
 
 class Planner {
  public:
-  Planner(const Registry& registry, const Pipeline& pipeline) : registry_(registry), pipeline_(pipeline) {}
+  Planner(const Registry& registry, const Pipeline& pipeline, const std::map<Address, DataPtr>& given)
+      : registry_(registry), pipeline_(pipeline), given_(given) {
+    for (const auto& [address, data] : given) {
+      const Node& node = pipeline.node(address.node);
+      const FilterSpec& filter = filterOf(node);
+      try {
+        if (std::ranges::count(filter.outputs, address.name, &OutputPort::name) == 0) {
+          filter.requireAccepts(address.name, itemTypeOf(*data));
+        }
+      } catch (...) {
+        rethrowFrom(node);
+      }
+    }
+  }
 
   void want(const Address& output) { steps_[visit(pipeline_.node(output.node))].wanted.insert(portAt(output).name); }
 
@@ -68,6 +81,14 @@ class Planner {
     }
   }
 
+  [[nodiscard]] DataPtr givenFor(const Step& step, const std::string& port) const {
+    auto found = given_.find({.node = step.node->name, .name = port});
+    if (found == given_.end() && step.inputs.contains(port)) {
+      found = given_.find(step.inputs.at(port));
+    }
+    return found == given_.end() ? nullptr : found->second;
+  }
+
   [[nodiscard]] Step checked(const Node& node) const {
     const FilterSpec& filter = filterOf(node);
     try {
@@ -83,7 +104,10 @@ class Planner {
         filter.requireAccepts(port, portAt(step.inputs[port]).type);
       }
       for (const InputPort& port : filter.inputs) {
-        if (!port.optional && port.beside.empty() && !node.inputs.contains(port.name)) {
+        if (const DataPtr data = givenFor(step, port.name)) {
+          step.given[port.name] = data;
+          step.inputs.erase(port.name);
+        } else if (!port.optional && port.beside.empty() && !node.inputs.contains(port.name)) {
           throw UsageError(std::format("the input '{}' is missing", port.name));
         }
       }
@@ -110,6 +134,7 @@ class Planner {
 
   const Registry& registry_;
   const Pipeline& pipeline_;
+  const std::map<Address, DataPtr>& given_;
   std::vector<Step> steps_;
   std::map<const Node*, std::size_t> places_;
   std::vector<std::string> path_;
@@ -118,7 +143,7 @@ class Planner {
 }  // namespace
 
 std::vector<Step> plan(const Registry& registry, const Pipeline& pipeline, const Goal& goal) {
-  Planner planner(registry, pipeline);
+  Planner planner(registry, pipeline, goal.given);
   for (const Address& output : goal.outputs) {
     planner.want(pastBypasses(registry, pipeline, output));
   }

@@ -13,6 +13,8 @@ struct Step {
   Parameters parameters;
   /// The node's links, led past any bypassed nodes.
   std::map<std::string, Address> inputs;
+  /// The inputs that the goal itself feeds, in place of any links.
+  Ports given;
   PortNames wanted;
 };
 
@@ -22,8 +24,12 @@ struct Goal {
   /// Whether to run the nodes that have no outputs, such as those that write files.
   bool sinks = true;
   bool overwrite = false;
-  /// Compute only this region of the outputs, from whole inputs. Their filters must declare a halo.
+  /// Compute only this region of the outputs, from whole inputs. Their filters must run on tiles.
   std::optional<Region> part;
+  /// Data for a node's input, or in place of an output for all that it feeds.
+  std::map<Address, DataPtr> given;
+  /// Memory that these outputs may be made in; see Context::targets.
+  std::map<Address, DataPtr> targets;
 };
 
 /// The nodes that the goal needs, each after those that feed it, with the sinks last. Whatever can be found wrong

@@ -129,6 +129,7 @@ bool Stream::describe(Stage& stage, const std::map<Address, DataPtr>& others, co
     headers_[outputOf(step)] = share(headerOf(stage.reader));
     return std::exchange(whole_, stage.reader.whole) == stage.reader.whole || &stage == &stages_.front();
   }
+  stage.inputs = step.given;
   for (const auto& [port, source] : step.inputs) {
     stage.inputs[port] = isStaged(source) ? headers_.at(source) : unpacked(others.at(source));
   }
@@ -145,7 +146,7 @@ bool Stream::describe(Stage& stage, const std::map<Address, DataPtr>& others, co
   checkInputs(filter, stage.inputs);
   const ImageInfo grid = stage.inputs.info(first);
   for (auto& [port, data] : stage.inputs) {
-    if (filter.input(port).isMask && !isStaged(step.inputs.at(port))) {
+    if (filter.input(port).isMask && (step.given.contains(port) || !isStaged(step.inputs.at(port)))) {
       CpuExecutor cpu;
       data = share(reorderedLike(cpu, *dataAs<Image>(data), grid));
     }

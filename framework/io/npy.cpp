@@ -8,6 +8,7 @@
 #include "framework/io/formats.h"
 #include "framework/io/gzip.h"
 #include "framework/io/losses.h"
+#include "framework/io/npy_axes.h"
 #include "framework/io/raw_parts.h"
 #include "kernels/core/cpu_executor.h"
 
@@ -19,8 +20,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view magic = "\x93NUMPY";
 /// In the order of PixelType.
 constexpr std::array<std::string_view, 10> typeCodes{"u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8"};
-/// A last axis of three that is up to this long counts as channels.
-constexpr Index mostChannels = 4;
 
 /// Also gives where the pixels begin.
 std::pair<std::string, std::size_t> readHeader(ByteReader& reader) {
@@ -59,10 +58,7 @@ std::array<Index, 4> shapeIn(std::string_view header) {
     }
     shape.push_back(static_cast<Index>(length));
   }
-  if (shape.size() > 4 || (shape.size() == 4 && shape.back() > 1 << 20)) {
-    throw Error("its axes are not [z,] y, x [, channel]");
-  }
-  if (shape.size() < 3 || (shape.size() == 3 && shape.back() > mostChannels)) {
+  if (!axesOfArray(shape).ends_with('c')) {
     shape.push_back(1);
   }
   std::array<Index, 4> padded{1, 1, 1, 1};
@@ -126,7 +122,7 @@ Array arrayIn(ByteReader& reader) {
                        .components = static_cast<int>(channels),
                        .axes = z > 1 ? 3 : 2,
                        .size = {x, y, z, 1},
-                       .display = channels == 3 || channels == 4 ? Display::Colour : Display::Intensity};
+                       .display = displayOfArray(channels)};
   if (static_cast<double>(info.bytes()) > reader.mostBytes()) {
     throw Error(std::format("it is cut short: {} values do not fit in it. Copy or download it again", info.sizeText()));
   }
@@ -159,8 +155,8 @@ PartWriter createNpyParts(const ImageInfo& whole, const fs::path& path, const Wa
   ImageInfo info = whole;
   info.components *= static_cast<int>(std::exchange(info.size[3], 1));
   // An axis of length 1 stays where leaving it out would make the array read as another shape.
-  const bool hasChannels = info.components > 1 || (info.size[2] > 1 && info.size[0] <= mostChannels);
-  const bool hasSlices = info.size[2] > 1 || info.components > mostChannels;
+  const bool hasChannels = info.components > 1 || (info.size[2] > 1 && info.size[0] <= mostChannelsOfPicture);
+  const bool hasSlices = info.size[2] > 1 || info.components > mostChannelsOfPicture;
   std::string header =
       std::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}, {}{}), }}",
                   typeCodes.at(static_cast<std::size_t>(info.type)), hasSlices ? std::format("{}, ", info.size[2]) : "",

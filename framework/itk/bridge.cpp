@@ -5,27 +5,20 @@
 #include <itkSimpleDataObjectDecorator.h>
 
 #include <format>
+#include <ranges>
 
 #include "framework/data/image_ops.h"
 #include "framework/filter/execute.h"
+#include "framework/graph/one_filter.h"
 #include "framework/io/files.h"
+#include "framework/itk/handover.h"
+#include "framework/itk/holding.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
 namespace {
 
 using Extent = ItkImageAccess::Extent;
-
-/// What Voxloom filters have made during this thread's current Update, with any copies on the GPU.
-struct CurrentUpdate {
-  int depth = 0;
-  std::map<const itk::DataObject*, Image> fresh;
-};
-
-CurrentUpdate& currentUpdate() {
-  thread_local CurrentUpdate update;
-  return update;
-}
 
 void showWarning(const std::string& message) {
   if (itk::Object::GetGlobalWarningDisplay()) {
@@ -41,21 +34,36 @@ void asItkErrors(const std::string& id, const std::function<void()>& action) {
   } catch (const Cancelled&) {
     throw itk::ProcessAborted(__FILE__, __LINE__);
   } catch (const std::exception& error) {
-    throw itk::ExceptionObject(__FILE__, __LINE__, std::format("{}: {}", id, error.what()), id);
+    const std::string message = error.what();
+    throw itk::ExceptionObject(__FILE__, __LINE__, message.starts_with(id) ? message : id + ": " + message, id);
   }
 }
 
-class ItkObserver : public Observer {
+class ItkObserver : public RunObserver {
  public:
   explicit ItkObserver(itk::ProcessObject& process) : process_(process) {}
 
-  void onProgress(double fraction) override { process_.UpdateProgress(static_cast<float>(fraction)); }
+  void onNodeStart(const Step& /*step*/, const DeviceChoice& choice) override { device = choice.device; }
   void onWarning(const std::string& message) override { showWarning(message); }
-  [[nodiscard]] bool wantsCancel() const override { return process_.GetAbortGenerateData(); }
+  [[nodiscard]] bool wantsCancel() const override { return thrown != nullptr || process_.GetAbortGenerateData(); }
+
+  void onProgress(double fraction) override {
+    try {
+      process_.UpdateProgress(static_cast<float>(fraction));
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  }
+
+  Device device;
+  /// By one of ITK's observers. The engine would pass on only its message.
+  std::exception_ptr thrown;
 
  private:
   itk::ProcessObject& process_;
 };
+
+bool covers(const Region& outer, const Region& inner) { return inner.within(outer) == inner; }
 
 template <class Port>
 std::string imagePort(const std::vector<Port>& ports, const std::string& name, std::string_view kind) {
@@ -67,57 +75,21 @@ std::string imagePort(const std::vector<Port>& ports, const std::string& name, s
   throw UsageError(std::format("there is no image {}{}", kind, name.empty() ? "" : " '" + name + "'"));
 }
 
-/// How the ITK type holds an image: volumes become components if it has no fourth axis, and the reverse if it has
-/// one but only one component.
-ImageInfo asHeldBy(ImageInfo info, const ImageInfo& holder, bool variableComponents, const std::string& port) {
-  const Index perVoxel = info.components * info.volumes();
-  const std::string description = std::format("{} with {} component(s)", info.sizeText(), info.components);
-  if (holder.axes < 4) {
-    info.components = static_cast<int>(perVoxel);
-    info.size[3] = 1;
-  } else if (!variableComponents && holder.components == 1) {
-    info.components = 1;
-    info.size[3] = perVoxel;
-  }
-  if ((holder.axes == 2 && info.size[2] > 1) || (!variableComponents && info.components != holder.components)) {
-    throw UsageError(
-        std::format("the output '{}' is {}, which a {}-D image of {} component(s) cannot hold; use an "
-                    "itk::VectorImage or more axes",
-                    port, description, holder.axes, holder.components));
-  }
-  return info.withType(holder.type);
-}
-
-Image asHeldBy(Executor& executor, Image image, const ImageInfo& holder) {
-  if (image.info().components != holder.components) {
-    image = holder.axes < 4 ? volumesAsComponents(executor, image) : componentsAsVolumes(executor, image);
-  }
-  return converted(executor, image, holder.type);
-}
-
 }  // namespace
 
-ItkBridge::UpdateScope::UpdateScope() { ++currentUpdate().depth; }
-
-ItkBridge::UpdateScope::~UpdateScope() {
-  if (--currentUpdate().depth == 0) {
-    currentUpdate().fresh.clear();
-  }
-}
-
-ItkBridge::Binding ItkBridge::bind(const Registry& registry, std::string_view id, bool withInput,
+ItkBridge::Binding ItkBridge::bind(const Registry& registry, std::string_view id, bool withInput, bool withOutput,
                                    const std::string& output) {
-  Binding binding;
+  Binding binding{.registry = &registry};
   asItkErrors(std::string(id), [&] {
     binding.filter = &registry.filter(id);
     binding.input = withInput ? imagePort(binding.filter->inputs, {}, "input") : "";
-    binding.output = imagePort(binding.filter->outputs, output, "output");
+    binding.output = withOutput ? imagePort(binding.filter->outputs, output, "output") : "";
   });
   return binding;
 }
 
-ItkBridge::ItkBridge(itk::ProcessObject& owner, const Registry& registry, const FilterSpec& filter)
-    : owner_(owner), registry_(registry), filter_(&filter) {}
+ItkBridge::ItkBridge(itk::ProcessObject& owner, const Binding& binding)
+    : owner_(owner), registry_(*binding.registry), filter_(binding.filter) {}
 
 ItkBridge::~ItkBridge() = default;
 
@@ -130,6 +102,12 @@ void ItkBridge::SetParameter(const std::string& name, const Value& value) {
       owner_.Modified();
     }
   });
+}
+
+Value ItkBridge::GetParameter(const std::string& name) const {
+  Value value;
+  guarded([&] { value = parameters_.contains(name) ? parameters_.at(name) : filter_->parameter(name).defaultValue; });
+  return value;
 }
 
 void ItkBridge::SetDevice(std::string_view device) {
@@ -146,28 +124,41 @@ void ItkBridge::SetSeed(std::uint64_t seed) {
   }
 }
 
-void ItkBridge::SetInputData(const std::string& port, DataPtr data) {
+void ItkBridge::SetInputData(const std::string& port, const ItkData* data) {
   guarded([&] {
-    filter_->requireAccepts(port, data == nullptr ? "nothing" : data->type());
     if (filter_->input(port).type == Image::typeName) {
       throw UsageError(std::format("the input '{}' is an image; connect it with SetInput", port));
     }
+    if (data != nullptr && data->Get() != nullptr) {
+      filter_->requireAccepts(port, data->Get()->type());
+    }
   });
-  givenData_[port] = std::move(data);
-  owner_.Modified();
+  connectData(port, const_cast<ItkData*>(data));  // as ITK's own SetInput does
+}
+
+void ItkBridge::SetInputData(const std::string& port, const DataPtr& data) {
+  SetInputData(port, data == nullptr ? nullptr : ItkData::New(data).GetPointer());
 }
 
 void ItkBridge::SetInputFile(const std::string& port, const std::filesystem::path& path) {
   guarded([&] { SetInputData(port, readData(registry_, path, filter_->input(port).type, showWarning)); });
 }
 
-DataPtr ItkBridge::GetOutputData(const std::string& port) const {
+ItkData* ItkBridge::GetDataOutput(const std::string& port) {
   guarded([&] {
-    if (!outputData_.contains(filter_->output(port).name)) {
-      throw UsageError(std::format("the output '{}' is an image, or Update has not been called", port));
+    if (filter_->output(port).type == Image::typeName) {
+      throw UsageError(std::format("the output '{}' is an image; get it with GetNamedOutput", port));
     }
   });
-  return outputData_.at(port);
+  return dataOutput(port);
+}
+
+DataPtr ItkBridge::GetOutputData(const std::string& port) {
+  const DataPtr& data = GetDataOutput(port)->Get();
+  if (data == nullptr) {
+    guarded([&] { throw UsageError(std::format("the output '{}' is not there before Update", port)); });
+  }
+  return data;
 }
 
 std::string ItkBridge::imageInput(const std::string& port) const {
@@ -186,8 +177,8 @@ std::string ItkBridge::imageOutput(const std::string& port) const {
 std::filesystem::path ItkBridge::sourceOf(const itk::DataObject& image) {
   const itk::ProcessObject::Pointer producer = image.GetSource();
   if (const auto* bridge = dynamic_cast<const ItkBridge*>(producer.GetPointer())) {
-    const auto found = bridge->outputSources_.find(&image);
-    return found == bridge->outputSources_.end() ? std::filesystem::path() : found->second;
+    const auto found = bridge->outputShapes_.find(&image);
+    return found == bridge->outputShapes_.end() ? std::filesystem::path() : found->second.source;
   }
   if (producer != nullptr && std::string_view(producer->GetNameOfClass()) == "ImageFileReader") {
     // The file's name is a reader's only input, and the one way to it without knowing the reader's type.
@@ -200,8 +191,13 @@ std::filesystem::path ItkBridge::sourceOf(const itk::DataObject& image) {
   return {};
 }
 
-Ports ItkBridge::withData(Ports images) const {
-  images.insert(givenData_.begin(), givenData_.end());
+Ports ItkBridge::withData(Ports images) {
+  for (const InputPort& port : filter_->inputs) {
+    if (ItkData* data = port.type == Image::typeName ? nullptr : dataInput(port.name)) {
+      data->Update();  // the outputs' shapes may depend on it
+      images[port.name] = data->Get();
+    }
+  }
   for (const InputPort& port : filter_->inputs) {
     if (!port.beside.empty() && !images.contains(port.name)) {
       if (const std::optional<std::filesystem::path> path = findBeside(registry_, port, images)) {
@@ -222,26 +218,26 @@ void ItkBridge::generateInformation() {
   headers_ = withData(images);
   checkInputs(*filter_, headers_);
   const Parameters resolved = filter_->resolve(parameters_);
-  outputSources_.clear();
+  outputShapes_.clear();
   for (const auto& [port, link] : outputLinks()) {
     const ImageInfo info = filter_->output(port).shape(headers_, resolved);
     const ImageInfo holder = link.access->describe(*link.image, Extent::Largest);
     link.access->setInformation(*link.image, asHeldBy(info, holder, link.access->hasVariableComponents(), port));
-    outputSources_[link.image] = info.source;
+    outputShapes_[link.image] = info;
   }
 }
 
 void ItkBridge::spreadRequest(const itk::DataObject& asked) {
   const Links outputs = outputLinks();
+  requested_.reset();
   for (const auto& [port, link] : outputs) {
-    if (link.image == &asked) {
+    if (link.image == &asked && filter_->runsOnTiles()) {
       requested_ = link.access->describe(asked, Extent::Requested).region();
     }
   }
   for (const auto& [port, link] : outputs) {
-    link.access->request(*link.image, filter_->runsOnTiles()
-                                          ? requested_
-                                          : link.access->describe(*link.image, Extent::Largest).region());
+    link.access->request(*link.image,
+                         requested_.value_or(link.access->describe(*link.image, Extent::Largest).region()));
   }
 }
 
@@ -253,71 +249,119 @@ bool ItkBridge::isInOtherOrder(const std::string& port) const {
 void ItkBridge::requestInputs() {
   for (const auto& [port, link] : inputLinks()) {
     Region region = headers_.info(port).region();
-    if (filter_->halo && !isInOtherOrder(port)) {
-      region = neededRegion(*filter_, headers_, parameters_, requested_)
+    if (filter_->halo && requested_ && !isInOtherOrder(port)) {
+      region = neededRegion(*filter_, headers_, parameters_, *requested_)
                    .moved(headers_.info(filter_->inputs.front().name).region(), region);
     }
     link.access->request(*link.image, region);
   }
 }
 
+Image ItkBridge::requestedPixels(const Link& link) {
+  const auto atHand = [&] {
+    // An observer may have written to the input.
+    const std::optional<Image> offered =
+        owner_.HasObserver(itk::StartEvent()) ? std::nullopt : Handover::offered(*link.image);
+    return offered ? *offered : link.access->borrow(*link.image);
+  };
+  requestInputs();
+  const Region region = link.access->describe(*link.image, Extent::Requested).region();
+  // In a diamond, the other branch may have released it since, or asked for another part.
+  if (!covers(atHand().info().region(), region)) {
+    link.image->PropagateRequestedRegion();
+    link.image->UpdateOutputData();
+  }
+  const Image image = atHand();
+  CpuExecutor cpu;
+  return cropped(image.gpu() == nullptr ? cpu : *image.gpu(), image, region);
+}
+
 Ports ItkBridge::inputPixels() {
   CpuExecutor cpu;
   Ports inputs = headers_;
   for (const auto& [port, link] : inputLinks()) {
-    Image image = link.access->borrow(*link.image);
-    // An in-place stock filter may have taken the buffer since.
-    const auto fresh = currentUpdate().fresh.find(link.image);
-    const bool buffered = image.info().values() > 0;
-    if (buffered && fresh != currentUpdate().fresh.end() &&
-        fresh->second.readOnHost().data == image.readOnHost().data) {
-      image = fresh->second.describedAs(image.info());
-    }
+    Image image = requestedPixels(link);
     if (image.info().volumes() != headers_.info(port).volumes()) {
       throw Error(std::format("the input '{}' does not hold all of its volumes", port));
     }
-    image = cropped(cpu, image, link.access->describe(*link.image, Extent::Requested).region());
-    if (filter_->halo && isInOtherOrder(port)) {
+    if (filter_->halo && requested_ && isInOtherOrder(port)) {
       const ImageInfo& first = headers_.info(filter_->inputs.front().name);
       image = reorderedLike(cpu, image, first);
       image = cropped(
           cpu, image,
-          neededRegion(*filter_, headers_, parameters_, requested_).moved(first.region(), image.info().region()));
+          neededRegion(*filter_, headers_, parameters_, *requested_).moved(first.region(), image.info().region()));
     }
     inputs[port] = share(image);
   }
   return inputs;
 }
 
-void ItkBridge::generateData() {
+bool ItkBridge::hasHandedOver(const itk::DataObject* output) {
   const Links outputs = outputLinks();
-  PortNames wanted;
+  return std::ranges::any_of(std::views::values(outputs), [&](const Link& link) {
+    const std::optional<Image> offered = link.image == output ? Handover::offered(*output) : std::nullopt;
+    return offered && Handover::isUnseen(*output) &&
+           covers(offered->info().region(), link.access->describe(*output, Extent::Requested).region());
+  });
+}
+
+Ports ItkBridge::compute(const Ports& inputs, const Ports& targets) {
+  const Links outputs = outputLinks();
+  FilterRequest request{
+      .filter = filter_->id, .inputs = inputs, .parameters = parameters_, .part = requested_, .overwrite = overwrite_};
   for (const OutputPort& port : filter_->outputs) {
     if (port.type != Image::typeName || outputs.contains(port.name)) {
-      wanted.insert(port.name);
+      request.wanted.insert(port.name);
+    }
+    if (targets.contains(port.name) &&
+        targets.info(port.name).components == outputShapes_.at(outputs.at(port.name).image).components) {
+      request.targets[port.name] = targets.at(port.name);
     }
   }
-  const Ports inputs = inputPixels();
-  CpuExecutor cpu(static_cast<int>(
-      std::min(owner_.GetMultiThreader()->GetMaximumNumberOfThreads(), owner_.GetNumberOfWorkUnits())));
-  deviceUsed_ = chooseDevice(device_, *filter_, inputs, [&] {
-                  return expectedSeconds(*filter_, inputs, parameters_) / cpu.threads();
-                }).device;
+  const auto threads = std::min(owner_.GetMultiThreader()->GetMaximumNumberOfThreads(), owner_.GetNumberOfWorkUnits());
   ItkObserver observer(owner_);
-  const Context context{
-      .executor = deviceUsed_.isCuda() ? Executor::cuda(deviceUsed_.index) : cpu, .observer = observer, .seed = seed_};
-  Ports results = filter_->runsOnTiles() ? executeRegion(*filter_, inputs, parameters_, wanted, context, requested_)
-                                         : execute(*filter_, inputs, parameters_, wanted, context);
-  for (const auto& [port, link] : outputs) {
-    const Image held =
-        asHeldBy(context.executor, results.image(port), link.access->describe(*link.image, Extent::Largest));
-    link.access->adopt(*link.image, held);
-    if (deviceUsed_.isCuda()) {
-      currentUpdate().fresh.insert_or_assign(link.image, held);
+  try {
+    Ports results = runOneFilter(registry_, request,
+                                 {.device = device_, .threads = static_cast<int>(threads), .seed = seed_}, observer);
+    deviceUsed_ = observer.device;
+    return results;
+  } catch (...) {
+    for (const auto& [port, link] : outputs) {
+      link.image->ReleaseData();
     }
-    results.erase(port);
+    std::rethrow_exception(observer.thrown == nullptr ? std::current_exception() : observer.thrown);
   }
-  outputData_ = results;
+}
+
+void ItkBridge::generateData() {
+  const Ports inputs = inputPixels();
+  const Links outputs = outputLinks();
+  Ports targets;
+  for (const auto& [port, link] : outputs) {
+    Handover::withdraw(*link.image);
+    if (Handover::isUnseen(*link.image)) {
+      link.image->Initialize();
+    } else {
+      targets[port] = share(link.access->allocate(*link.image));
+    }
+  }
+  const Ports results = compute(inputs, targets);
+  CpuExecutor cpu;
+  for (const auto& [port, data] : results) {
+    if (!outputs.contains(port)) {
+      dataOutput(port)->Set(data);
+      continue;
+    }
+    const Link& link = outputs.at(port);
+    const ImageInfo holder = link.access->describe(*link.image, Extent::Requested);
+    const Image& made = results.image(port);
+    Image held = asHeldBy(made.gpu() == nullptr ? cpu : *made.gpu(), made, holder).describedAs(holder);
+    if (targets.contains(port)) {
+      const Image source = std::exchange(held, targets.image(port));
+      held.assign(cpu, source);
+    }
+    Handover::offer(*link.image, held);
+  }
 }
 
 }  // namespace voxloom

@@ -11,10 +11,11 @@
 
 #include "framework/host.h"
 #include "framework/itk/bridge.h"
+#include "framework/itk/handover.h"
 
 namespace voxloom {
 
-/// Base is an itk::ImageToImageFilter or an itk::ImageSource.
+/// Base is an itk::ImageToImageFilter, an itk::ImageSource or a plain itk::ProcessObject.
 template <class Base>
 class ItkAdapter : public Base, public ItkBridge {
  public:
@@ -26,9 +27,26 @@ class ItkAdapter : public Base, public ItkBridge {
   /// `output` names the port that GetOutput() gives; by default it is the filter's first image.
   static Pointer New(std::string_view id, const std::string& output = {},
                      const Registry& registry = defaultRegistry()) {
-    Pointer adapter = new Self(registry, bind(registry, id, hasInput, output));
-    adapter->UnRegister();
-    return adapter;
+    return make<Self>(id, output, registry);
+  }
+
+  /// Only New can call it.
+  explicit ItkAdapter(const Binding& binding) : ItkBridge(static_cast<itk::ProcessObject&>(*this), binding) {
+    if constexpr (hasOutput) {
+      outputs_[binding.output] = {.key = this->GetPrimaryOutputName(),
+                                  .access = &ItkImageAccessTo<typename Base::OutputImageType>::get()};
+    } else {
+      this->SetPrimaryOutput(ItkData::New());  // which Update pulls
+    }
+    if constexpr (hasInput) {
+      inputs_[binding.input] = {.key = this->GetPrimaryInputName(),
+                                .access = &ItkImageAccessTo<typename Base::InputImageType>::get()};
+    }
+    for (const OutputPort& port : filter().outputs) {
+      if (port.type != Image::typeName) {
+        itk::ProcessObject::SetOutput(port.name, ItkData::New());
+      }
+    }
   }
 
   [[nodiscard]] const char* GetNameOfClass() const override { return "VoxloomFilter"; }
@@ -48,13 +66,18 @@ class ItkAdapter : public Base, public ItkBridge {
   }
 
   /// Any image output by name. Beside the first, only those that have been asked for in this way are computed.
+  /// If the filter is current, it runs again for a new one.
   template <class TImage>
   TImage* GetNamedOutput(const std::string& port) {
     const std::string name = imageOutput(port);
     const auto [slot, added] =
         outputs_.try_emplace(name, Slot{.key = name, .access = &ItkImageAccessTo<TImage>::get()});
     if (added) {
+      const bool isCurrent = this->GetPrimaryOutput()->GetUpdateMTime() > this->GetMTime();
       itk::ProcessObject::SetOutput(name, TImage::New());
+      if (isCurrent) {
+        this->Update();
+      }
     }
     auto* image = dynamic_cast<TImage*>(itk::ProcessObject::GetOutput(slot->second.key));
     if (image == nullptr) {
@@ -64,8 +87,10 @@ class ItkAdapter : public Base, public ItkBridge {
   }
 
   void UpdateOutputData(itk::DataObject* output) override {
-    const UpdateScope scope;
-    Base::UpdateOutputData(output);
+    const Handover handover(*this);
+    if (!hasHandedOver(output)) {
+      Base::UpdateOutputData(output);
+    }
   }
 
   void EnlargeOutputRequestedRegion(itk::DataObject* output) override { spreadRequest(*output); }
@@ -73,10 +98,22 @@ class ItkAdapter : public Base, public ItkBridge {
   using Base::MakeOutput;
   itk::DataObject::Pointer MakeOutput(const itk::ProcessObject::DataObjectIdentifierType& key) override {
     const auto slot = outputs_.find(key);
-    return slot == outputs_.end() ? Base::MakeOutput(key) : slot->second.access->make();
+    if (slot != outputs_.end()) {
+      return slot->second.access->make();
+    }
+    return hasOutput && key == this->GetPrimaryOutputName() ? Base::MakeOutput(key)
+                                                            : itk::DataObject::Pointer(ItkData::New());
   }
 
  protected:
+  template <class Made>
+  static itk::SmartPointer<Made> make(std::string_view id, const std::string& output = {},
+                                      const Registry& registry = defaultRegistry()) {
+    itk::SmartPointer<Made> adapter = new Made(bind(registry, id, hasInput, hasOutput, output));
+    adapter->UnRegister();
+    return adapter;
+  }
+
   /// Grids are compared in generateInformation, which allows for the rounding in files' headers.
   void VerifyInputInformation() const override {}
   void GenerateOutputRequestedRegion(itk::DataObject* /*output*/) override {}
@@ -97,6 +134,13 @@ class ItkAdapter : public Base, public ItkBridge {
   Links outputLinks() override {
     return linked(outputs_, [this](const std::string& key) { return itk::ProcessObject::GetOutput(key); });
   }
+  void connectData(const std::string& port, ItkData* data) override { itk::ProcessObject::SetInput(port, data); }
+  ItkData* dataInput(const std::string& port) override {
+    return static_cast<ItkData*>(itk::ProcessObject::GetInput(port));
+  }
+  ItkData* dataOutput(const std::string& port) override {
+    return static_cast<ItkData*>(itk::ProcessObject::GetOutput(port));
+  }
 
  private:
   struct Slot {
@@ -106,16 +150,7 @@ class ItkAdapter : public Base, public ItkBridge {
   };
   using Slots = std::map<std::string, Slot>;
   static constexpr bool hasInput = requires { typename Base::InputImageType; };
-
-  ItkAdapter(const Registry& registry, const Binding& binding)
-      : ItkBridge(static_cast<itk::ProcessObject&>(*this), registry, *binding.filter) {
-    outputs_[binding.output] = {.key = this->GetPrimaryOutputName(),
-                                .access = &ItkImageAccessTo<typename Base::OutputImageType>::get()};
-    if constexpr (hasInput) {
-      inputs_[binding.input] = {.key = this->GetPrimaryInputName(),
-                                .access = &ItkImageAccessTo<typename Base::InputImageType>::get()};
-    }
-  }
+  static constexpr bool hasOutput = requires { typename Base::OutputImageType; };
 
   template <class Find>
   static Links linked(const Slots& slots, const Find& find) {
@@ -138,5 +173,8 @@ using ItkFilter = ItkAdapter<itk::ImageToImageFilter<TInputImage, TOutputImage>>
 /// For filters that take no image.
 template <class TOutputImage>
 using ItkSource = ItkAdapter<itk::ImageSource<TOutputImage>>;
+
+/// For filters that give no image. It serves any other too, with images connected by name.
+using ItkProcess = ItkAdapter<itk::ProcessObject>;
 
 }  // namespace voxloom

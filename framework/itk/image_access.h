@@ -28,6 +28,8 @@ class ItkImageAccess {
   /// These two share the memory and its ownership. No pixel is copied.
   [[nodiscard]] virtual Image borrow(itk::DataObject& image) const = 0;
   virtual void adopt(itk::DataObject& image, const Image& pixels) const = 0;
+  /// Buffers the requested region, and lends it. As in stock filters, a buffer that was there is used again.
+  [[nodiscard]] virtual Image allocate(itk::DataObject& image) const = 0;
 };
 
 /// An ITK pixel container over a Voxloom image's host memory, which it keeps alive.
@@ -46,6 +48,22 @@ class SharedPixels : public itk::ImportImageContainer<itk::SizeValueType, Elemen
   }
 
   Image image_;
+};
+
+/// Where an ITK image's fourth axis begins, which an ImageInfo holds in its metadata.
+struct FirstVolume {
+  static constexpr std::string_view key = "itk first volume";
+
+  Index index = 0;
+  double origin = 0;
+  Index volumes = 0;
+
+  /// It holds for as long as the number of volumes does.
+  static FirstVolume of(const ImageInfo& info) {
+    const auto found = info.metadata.find(key);
+    const auto* kept = found == info.metadata.end() ? nullptr : std::any_cast<FirstVolume>(&found->second);
+    return kept != nullptr && kept->volumes == info.volumes() ? *kept : FirstVolume();
+  }
 };
 
 /// For itk::VectorImage, and for itk::Image of a number or of a fixed array such as itk::Vector or itk::RGBPixel.
@@ -89,6 +107,7 @@ class ItkImageAccessTo final : public ItkImageAccess {
     }
     if constexpr (axes == 4) {
       info.geometry.volumeSpacing = image.GetSpacing()[3];
+      info.metadata.emplace(FirstVolume::key, FirstVolume{region.GetIndex(3), image.GetOrigin()[3], info.volumes()});
     }
     return info;
   }
@@ -112,6 +131,10 @@ class ItkImageAccessTo final : public ItkImageAccess {
         direction[row][axis] = info.geometry.direction[row][axis];
       }
     }
+    if constexpr (axes == 4) {
+      whole.SetIndex(3, FirstVolume::of(info).index);
+      origin[3] = FirstVolume::of(info).origin;
+    }
     whole = placed(whole, info.region());
     if (whole != image.GetLargestPossibleRegion()) {
       // Stock ITK keeps the old request, and so silently crops a larger input.
@@ -134,6 +157,19 @@ class ItkImageAccessTo final : public ItkImageAccess {
     auto& image = static_cast<TImage&>(object);
     image.SetBufferedRegion(placed(image.GetLargestPossibleRegion(), pixels.info().region()));
     image.SetPixelContainer(SharedPixels<Element>::New(pixels));
+  }
+
+  [[nodiscard]] Image allocate(itk::DataObject& object) const override {
+    auto& image = static_cast<TImage&>(object);
+    const ImageInfo info = describe(object, Extent::Requested);
+    const auto& container = *image.GetPixelContainer();
+    if (container.GetReferenceCount() == 1 && container.Capacity() * sizeof(Element) < info.bytes()) {
+      adopt(object, Image(info, allocateHost(info.bytes())));  // pooled, and on huge pages
+    } else {
+      image.SetBufferedRegion(placed(image.GetLargestPossibleRegion(), info.region()));
+      image.Allocate();
+    }
+    return borrow(object);
   }
 
  private:

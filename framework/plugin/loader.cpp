@@ -65,45 +65,19 @@ void requireSameAbi(const Manifest& plugin) {
   }
 }
 
-template <class Argument>
-void callInto(const fs::path& path, const char* name, Argument& argument) {
+void* entryOf(const fs::path& path, const char* name) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, name);
   if (entry == nullptr) {
     throw Error(dlerror());  // NOLINT(concurrency-mt-unsafe): glibc keeps it per thread
   }
-  reinterpret_cast<void (*)(Argument&)>(entry)(argument);
+  return entry;
 }
 
 fs::path folderOf(const void* inLibrary) {
   Dl_info library{};
   dladdr(inLibrary, &library);
   return fs::canonical(library.dli_fname).parent_path();
-}
-
-void load(Registry& registry, const fs::path& path) {
-  PluginStatus status{.id = path.stem().string(), .file = path};
-  try {
-    const Manifest manifest = readManifest(path);
-    status.id = textOf(manifest.id);
-    if (const PluginStatus* first = registry.loaded(status.id)) {
-      if (std::error_code ignored; fs::equivalent(first->file, path, ignored)) {
-        return;
-      }
-      throw Error(std::format("a plugin of the same id came first: {}",
-                              first->file.empty() ? "the built-in one" : first->file.string()));
-    }
-    requireSameAbi(manifest);
-    Plugin plugin;
-    callInto(path, "voxloomDescribePlugin", plugin);
-    registry.add(status.id, std::move(plugin), path);
-    return;
-  } catch (const std::exception& error) {
-    status.problem = error.what();
-  } catch (...) {
-    status.problem = "it threw something that is not a std::exception";
-  }
-  registry.reject(std::move(status));
 }
 
 std::string variable(const char* name) {
@@ -115,10 +89,14 @@ std::string variable(const char* name) {
 
 fs::path installFolder() { return folderOf(reinterpret_cast<void*>(&installFolder)).parent_path(); }
 
+void* entryOfPart(const void* inPlugin, const fs::path& library, const char* name) {
+  return entryOf(folderOf(inPlugin) / library, name);
+}
+
 FileFormat loadedOnFirstUse(const FileFormat& format, const void* inPlugin, const fs::path& library) {
   const auto completed = [format, path = folderOf(inPlugin) / library] {
     FileFormat whole = format;
-    callInto(path, "voxloomCompleteFormat", whole);
+    reinterpret_cast<void (*)(FileFormat&)>(entryOf(path, "voxloomCompleteFormat"))(whole);
     return whole;
   };
   FileFormat deferred = format;
@@ -137,16 +115,45 @@ FileFormat loadedOnFirstUse(const FileFormat& format, const void* inPlugin, cons
   return deferred;
 }
 
+fs::path usersPluginFolder() {
+  const fs::path dataHome = variable("XDG_DATA_HOME");
+  return (dataHome.is_absolute() ? dataHome : fs::path(variable("HOME")) / ".local/share") / "voxloom/plugins";
+}
+
+fs::path builtInPluginFolder() { return installFolder() / VOXLOOM_PLUGIN_FOLDER; }
+
 std::vector<fs::path> pluginFolders() {
   const std::string searchPath = variable("VOXLOOM_PLUGIN_PATH");
   const std::vector<std::string_view> listed = split(searchPath, ":");
   std::vector<fs::path> folders(listed.begin(), listed.end());
-  const fs::path dataHome = variable("XDG_DATA_HOME");
-  folders.push_back((dataHome.is_absolute() ? dataHome : fs::path(variable("HOME")) / ".local/share") /
-                    "voxloom/plugins");
-  folders.push_back(installFolder() / VOXLOOM_PLUGIN_FOLDER);
+  folders.insert(folders.end(), {usersPluginFolder(), builtInPluginFolder()});
   std::erase_if(folders, [](const fs::path& folder) { return !folder.is_absolute(); });
   return folders;
+}
+
+void loadPlugin(Registry& registry, const fs::path& path) {
+  PluginStatus status{.id = path.stem().string(), .file = path};
+  try {
+    const Manifest manifest = readManifest(path);
+    status.id = textOf(manifest.id);
+    if (const PluginStatus* first = registry.loaded(status.id)) {
+      if (std::error_code ignored; fs::equivalent(first->file, path, ignored)) {
+        return;
+      }
+      throw Error(std::format("a plugin of the same id came first: {}",
+                              first->file.empty() ? "the built-in one" : first->file.string()));
+    }
+    requireSameAbi(manifest);
+    Plugin plugin;
+    reinterpret_cast<void (*)(Plugin&)>(entryOf(path, "voxloomDescribePlugin"))(plugin);
+    registry.add(status.id, std::move(plugin), path);
+    return;
+  } catch (const std::exception& error) {
+    status.problem = error.what();
+  } catch (...) {
+    status.problem = "it threw something that is not a std::exception";
+  }
+  registry.reject(std::move(status));
 }
 
 void loadPlugins(Registry& registry, const std::vector<fs::path>& folders) {
@@ -160,7 +167,7 @@ void loadPlugins(Registry& registry, const std::vector<fs::path>& folders) {
     }
     std::ranges::sort(files);
     for (const fs::path& file : files) {
-      load(registry, file);
+      loadPlugin(registry, file);
     }
   }
 }

@@ -16,7 +16,7 @@ bool isPlainName(std::string_view name) {
 
 /// Ports and parameters all become options of one command.
 void checkNames(const FilterSpec& filter) {
-  std::set<std::string> taken{"device", "threads", "seed", "quiet", "force", "help", "version"};
+  std::set<std::string> taken{"device", "memory", "threads", "seed", "quiet", "force", "help", "version", "outputs"};
   const auto claim = [&](const auto& parts) {
     for (const auto& part : parts) {
       if (!isPlainName(part.name)) {
@@ -56,10 +56,14 @@ void checkDeclaration(const std::string& plugin, const FilterSpec& filter) {
 
 }  // namespace
 
-void Registry::add(const std::string& id, Plugin plugin, const std::filesystem::path& file) {
+void Registry::requireFreeId(std::string_view id) const {
   if (!isPlainName(id) || loaded(id) != nullptr) {
-    throw Error(std::format("the plugin id '{}' is taken, or is not a lower-case name", id));
+    throw UsageError(std::format("the plugin id '{}' is taken, or is not a lower-case name", id));
   }
+}
+
+void Registry::add(const std::string& id, Plugin plugin, const std::filesystem::path& file) {
+  requireFreeId(id);
   std::map<std::string, FilterSpec, std::less<>> filters;
   for (FilterSpec& filter : plugin.filters) {
     const std::string filterId = filter.id;

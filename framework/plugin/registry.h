@@ -52,6 +52,8 @@ class Registry {
   /// Adds the whole plugin or, throwing, none of it.
   void add(const std::string& id, Plugin plugin, const std::filesystem::path& file = {});
   void reject(PluginStatus status) { plugins_.push_back(std::move(status)); }
+  /// Throws unless `add` would take this id.
+  void requireFreeId(std::string_view id) const;
   /// Null unless a plugin of this id has been added.
   [[nodiscard]] const PluginStatus* loaded(std::string_view id) const;
 

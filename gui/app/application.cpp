@@ -37,6 +37,7 @@ std::unique_ptr<QApplication> startApplication(bool needsDisplay) {
   QApplication::setOrganizationName("voxloom");
   QApplication::setApplicationName("voxloom");
   QApplication::setApplicationVersion(qt(sdkVersion));
+  QApplication::setDesktopFileName("voxloom");
   QApplication::setWindowIcon(icon("app"));
   return application;
 }

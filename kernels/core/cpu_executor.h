@@ -26,11 +26,10 @@ class CpuExecutor final : public Executor {
   [[nodiscard]] Device device() const override { return Device::cpu(); }
   [[nodiscard]] double coreEquivalents() const override { return threads(); }
   void zeroBytes(void* memory, std::size_t bytes) override;
+  void copyBytes(void* to, const void* from, std::size_t bytes) override;
   void uploadBytes(void* memory, const void* host, std::size_t bytes) override { copyBytes(memory, host, bytes); }
   void downloadBytes(void* host, const void* memory, std::size_t bytes) override { copyBytes(host, memory, bytes); }
   void synchronize() override {}
-
-  void copyBytes(void* to, const void* from, std::size_t bytes);
 
  private:
   std::shared_ptr<void> allocateUncounted(std::size_t bytes) override { return allocateHost(bytes); }

@@ -143,6 +143,11 @@ void CudaExecutor::zeroBytes(void* memory, std::size_t bytes) {
   checkCuda(cudaMemsetAsync(memory, 0, bytes, stream_), "clearing memory");
 }
 
+void CudaExecutor::copyBytes(void* to, const void* from, std::size_t bytes) {
+  makeCurrent();
+  checkCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_), "copying on the GPU");
+}
+
 CudaExecutor::Stage& CudaExecutor::waitForStage(std::size_t chunk) {
   Stage& stage = ring_.at(chunk % ring_.size());
   if (stage.idle == nullptr) {

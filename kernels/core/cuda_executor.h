@@ -25,6 +25,7 @@ class CudaExecutor final : public Executor {
   [[nodiscard]] Device device() const override { return Device::cuda(index_); }
   [[nodiscard]] double coreEquivalents() const override { return 6.0 * multiprocessors_; }
   void zeroBytes(void* memory, std::size_t bytes) override;
+  void copyBytes(void* to, const void* from, std::size_t bytes) override;
   void uploadBytes(void* memory, const void* host, std::size_t bytes) override;
   void downloadBytes(void* host, const void* memory, std::size_t bytes) override;
   void synchronize() override;

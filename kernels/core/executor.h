@@ -38,6 +38,8 @@ class Executor {
   /// Throws OutOfMemory.
   std::shared_ptr<void> allocateBytes(std::size_t bytes);
   virtual void zeroBytes(void* memory, std::size_t bytes) = 0;
+  /// Within this device.
+  virtual void copyBytes(void* to, const void* from, std::size_t bytes) = 0;
   /// The host's memory may be reused as soon as this returns.
   virtual void uploadBytes(void* memory, const void* host, std::size_t bytes) = 0;
   virtual void downloadBytes(void* host, const void* memory, std::size_t bytes) = 0;

@@ -1,7 +1,7 @@
-// Takes the place of cuda_executor.cpp when VOXLOOM_CUDA is off.
+// Takes the place of cuda_executor.cpp and foreign.cpp when VOXLOOM_CUDA is off.
 
 #include "kernels/core/error.h"
-#include "kernels/core/executor.h"
+#include "kernels/core/foreign.h"
 
 namespace voxloom {
 
@@ -15,5 +15,15 @@ Executor& Executor::cuda(int /*index*/) {
 }
 
 bool Executor::cudaIsStarted(int /*index*/) { return false; }
+
+Executor& gpuHolding(const void* /*memory*/) { throw Error("there is no GPU to use: " + surveyGpus().whyNone); }
+
+// Without a GPU's executor, nothing can call these.
+CUstream_st* streamOf(Executor& /*gpu*/) { return nullptr; }
+void orderAfter(Executor& /*gpu*/, CUstream_st* /*stream*/) {}
+void waitForAllStreams(Executor& /*gpu*/) {}
+CurrentGpuKeeper::CurrentGpuKeeper() = default;
+CurrentGpuKeeper::~CurrentGpuKeeper() = default;
+std::shared_ptr<void> lentOut(Executor& /*gpu*/, std::shared_ptr<void> memory) { return memory; }
 
 }  // namespace voxloom

@@ -48,6 +48,7 @@ void compare(const char* name, Stock& stock, const char* id, const Parameters& p
   report(name, millisecondsOf(*filter, input), millisecondsOf(stock, input));
 }
 
+void compareOverhead();
 void compareFiles();
 void compareToolbox(const Volume* input);
 void compareVolumeFilters(const Volume* input);

@@ -13,6 +13,7 @@ void compareAll() {
   std::generate_n(input->GetBufferPointer(), input->GetPixelContainer()->Size(),
                   [&] { return std::uniform_real_distribution<float>()(random); });
 
+  compareOverhead();
   compareFiles();
   compareToolbox(input);
   compareVolumeFilters(input);

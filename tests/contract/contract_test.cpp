@@ -17,9 +17,9 @@ constexpr Vector3<Index> usualSize{27, 19, 5};
 /// Data that is not an image is compared by the file that it makes.
 std::string asFile(const Data& data) {
   const TemporaryFolder folder;
-  for (const FileFormat& format : contractRegistry().formats()) {
+  for (const FileFormat& format : defaultRegistry().formats()) {
     if (format.type == data.type() && format.write) {
-      writeData(contractRegistry(), data, folder / ("data" + format.endings.front()), false, [](const std::string&) {});
+      writeData(defaultRegistry(), data, folder / ("data" + format.endings.front()), false, [](const std::string&) {});
       return contentsOf(folder / ("data" + format.endings.front()));
     }
   }
@@ -91,7 +91,7 @@ class Contract : public testing::TestWithParam<std::tuple<std::string, std::stri
     }
   }
 
-  static const FilterSpec& filter() { return contractRegistry().filter(std::get<0>(GetParam())); }
+  static const FilterSpec& filter() { return defaultRegistry().filter(std::get<0>(GetParam())); }
   static Executor& executor() { return executorOf(std::get<1>(GetParam())); }
 
   /// A result of the declared shape, or an error written for users.
@@ -130,10 +130,8 @@ class Contract : public testing::TestWithParam<std::tuple<std::string, std::stri
 
 std::vector<std::string> everyFilter() {
   std::vector<std::string> ids;
-  for (const auto& [id, filter] : contractRegistry().filters()) {
-    if (!id.starts_with("contract.")) {
-      ids.push_back(id);
-    }
+  for (const auto& [id, filter] : defaultRegistry().filters()) {
+    ids.push_back(id);
   }
   return ids;
 }
@@ -153,7 +151,7 @@ INSTANTIATE_TEST_SUITE_P(, GpuContract, testing::Combine(testing::ValuesIn(every
 
 TEST(Plugins, AllLoad) {
   EXPECT_THAT(everyFilter(), testing::IsSupersetOf({"image.gaussian", "diffusion.sample"}));
-  EXPECT_THAT(contractRegistry().plugins(), testing::Each(testing::Field(&PluginStatus::problem, "")));
+  EXPECT_THAT(defaultRegistry().plugins(), testing::Each(testing::Field(&PluginStatus::problem, "")));
 }
 
 TEST_P(GpuContract, AgreesWithTheCpuAsDeclared) {
@@ -204,16 +202,13 @@ TEST_P(Contract, TiledEqualsWhole) {
 }
 
 TEST_P(Contract, TheItkRouteEqualsTheGraphRoute) {
-  if (std::ranges::count(filter().outputs, Image::typeName, &OutputPort::type) == 0) {
-    GTEST_SKIP() << "it declares no image output, so it is no ITK filter";
-  }
   Case subject(filter(), usualSize);
   for (auto& [port, data] : subject.inputs) {
     if (const auto* image = dataAs<Image>(data)) {
       data = share(converted(executor(), *image, PixelType::Float32));
     }
   }
-  Engine engine(contractRegistry());
+  Engine engine(defaultRegistry());
   RunObserver observer;
   expectSame(subject.throughItk(executor().device()), subject.throughGraph(engine, executor().device(), observer));
 }
@@ -240,7 +235,7 @@ TEST_P(Contract, CancelStopsItAndLeavesNothingCurrent) {
     double reached_ = -1;
   };
   const Case subject(filter(), usualSize);
-  Engine engine(contractRegistry());
+  Engine engine(defaultRegistry());
   for (const double at : {0.0, 1e-9, 1.0}) {
     Canceller canceller(at);
     EXPECT_THROW(std::ignore = subject.throughGraph(engine, executor().device(), canceller), Cancelled) << at;

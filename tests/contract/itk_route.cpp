@@ -6,7 +6,7 @@ namespace {
 
 /// It can hold any output.
 using Result = itk::VectorImage<double, 4>;
-using Adapter = ItkSource<Result>;
+using Adapter = ItkProcess;
 
 template <unsigned Axes>
 void connect(Adapter& adapter, const std::string& port, const Image& image) {
@@ -20,13 +20,14 @@ void connect(Adapter& adapter, const std::string& port, const Image& image) {
 }  // namespace
 
 Ports Case::throughItk(Device device) const {
-  const Adapter::Pointer adapter = Adapter::New(filter_.id, {}, contractRegistry());
+  const Adapter::Pointer adapter = Adapter::New(filter_.id);
+  adapter->SetOverwrite(true);
   adapter->SetDevice(device.name());
   for (const auto& [name, value] : parameters) {
     adapter->SetParameter(name, value);
   }
   for (const auto& [port, data] : inputs) {
-    if (const auto* image = dataAs<Image>(data)) {
+    if (const auto* image = dataAs<Image>(data); filter_.input(port).type == Image::typeName) {
       std::array{connect<2>, connect<3>, connect<4>}.at(image->info().axes - 2)(*adapter, port, *image);
     } else {
       adapter->SetInputData(port, data);
@@ -44,7 +45,7 @@ Ports Case::throughItk(Device device) const {
     outputs[port.name] = images.contains(port.name) ? share(ItkImageAccessTo<Result>::get().borrow(*images[port.name]))
                                                     : adapter->GetOutputData(port.name);
   }
-  return outputs;
+  return withFilesWritten(outputs);
 }
 
 }  // namespace voxloom::test

@@ -1,41 +1,8 @@
 #include "tests/contract/routes.h"
 
-#include "framework/filter/declare.h"
 #include "framework/filter/fitting.h"
-#include "framework/io/formats.h"
-#include "framework/plugin/loader.h"
 
 namespace voxloom::test {
-namespace {
-
-Ports& givenToGraph() {
-  static Ports given;
-  return given;
-}
-
-FilterSpec declareGiven() {
-  struct Params {
-    std::string port;
-  };
-  return Filter<Params>("contract.given", "Data from the test")
-      .output({.name = "output", .type = std::string(anyType)})
-      .parameter(&Params::port, "port", "")
-      .hostOnly()
-      .run([](Call& call, const Params& params) { call.setOutput("output", givenToGraph().at(params.port)); });
-}
-
-}  // namespace
-
-const Registry& contractRegistry() {
-  static const Registry* const registry = [] {
-    auto* filled = new Registry;
-    filled->add("io", ioPlugin(*filled));
-    filled->add("contract", {.filters = {declareGiven()}});
-    loadPlugins(*filled, pluginFolders());
-    return filled;
-  }();
-  return *registry;
-}
 
 Case::Case(const FilterSpec& filter, const Vector3<Index>& size) : filter_(filter) {
   if (filter.example) {
@@ -98,15 +65,12 @@ Ports Case::within(Executor& executor, const Resources& resources) const {
 }
 
 Ports Case::throughGraph(Engine& engine, Device device, RunObserver& observer) const {
-  givenToGraph() = inputs;
-  Pipeline pipeline;
-  Node node{.name = "subject", .filter = filter_.id, .parameters = parameters};
-  for (const auto& [port, data] : inputs) {
-    pipeline.nodes.push_back({.name = port, .filter = "contract.given", .parameters = {{"port", port}}});
-    node.inputs[port] = {.node = port, .name = "output"};
-  }
-  pipeline.nodes.push_back(node);
+  const Node node{.name = "subject", .filter = filter_.id, .parameters = parameters};
+  const Pipeline pipeline{.nodes = {node}};
   Goal goal{.overwrite = true};
+  for (const auto& [port, data] : inputs) {
+    goal.given[{.node = node.name, .name = port}] = data;
+  }
   for (const std::string& port : allOutputs()) {
     goal.outputs.push_back({.node = node.name, .name = port});
   }

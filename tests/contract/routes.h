@@ -3,12 +3,10 @@
 // The ways in which a filter can be reached, each giving all its outputs.
 
 #include "framework/graph/engine.h"
+#include "framework/host.h"
 #include "tests/support/support.h"
 
 namespace voxloom::test {
-
-/// Every plugin that the program would load, and the source node that feeds the graph route.
-const Registry& contractRegistry();
 
 /// One filter with inputs that it can work on.
 class Case {

@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.28)
-project(Tutorial LANGUAGES CXX)
-set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+project(tutorial LANGUAGES CXX)
+enable_testing()
 
-find_package(Voxloom REQUIRED COMPONENTS plugin)
-voxloom_add_plugin(tutorial SOURCES plugin.cpp KERNELS scale.cpp)
+find_package(Voxloom REQUIRED COMPONENTS plugin itk)
+voxloom_add_plugin(tutorial KERNELS plugin.cpp)
+voxloom_add_itk_classes(tutorial_classes tutorial)

@@ -1,10 +1,12 @@
 cmake_minimum_required(VERSION 3.28)
-project(Fibres LANGUAGES C CXX)
+project(Examples LANGUAGES C CXX)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(ITK 5.4 REQUIRED COMPONENTS ITKCommon ITKIONIFTI)
+find_package(ITK 5.4 REQUIRED COMPONENTS ITKCommon ITKIONIFTI ITKIOPNG)
 include(${ITK_USE_FILE})
-find_package(Voxloom REQUIRED COMPONENTS itk)
+find_package(Voxloom REQUIRED)
 
-add_executable(fibres fibres.cpp)
-target_link_libraries(fibres PRIVATE Voxloom::itk ${ITK_LIBRARIES})
+foreach(plugin image diffusion contours lensing saliency stock)
+  add_executable(${plugin} ${plugin}.cpp)
+  target_link_libraries(${plugin} PRIVATE Voxloom::${plugin} ${ITK_LIBRARIES})
+endforeach()
