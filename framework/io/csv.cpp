@@ -117,12 +117,23 @@ bool needsApostrophe(std::string_view text) {
          !parseNumber(text.substr(first));
 }
 
-std::string withoutApostrophe(std::string text) {
-  return text.starts_with('\'') && needsApostrophe(text) ? text.substr(1) : std::move(text);
+/// Between tabs, such a text would be read as a number with a decimal comma.
+bool looksLikeCommaNumber(std::string text) {
+  text.erase(0, text.find_first_not_of('\''));
+  const bool hasComma = text.find(',') != std::string::npos;
+  std::ranges::replace(text, ',', '.');
+  return hasComma && parseNumber(text);
 }
 
-std::string cellFor(const std::string& text) {
-  std::string cell = needsApostrophe(text) ? "'" + text : text;
+std::string withoutApostrophe(std::string text) {
+  return text.starts_with('\'') && (needsApostrophe(text) || looksLikeCommaNumber(text)) ? text.substr(1)
+                                                                                         : std::move(text);
+}
+
+std::string cellFor(const std::string& text, char separator) {
+  const bool isMarked =
+      needsApostrophe(text) || ((separator != ',' || text.starts_with('\'')) && looksLikeCommaNumber(text));
+  std::string cell = isMarked ? "'" + text : text;
   if (cell.find_first_of(",;\t\r\n\"") == std::string::npos && trim(cell) == cell && !cell.starts_with('#') &&
       !cell.starts_with("\xEF\xBB\xBF")) {
     return cell;
@@ -296,12 +307,14 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells k
 
 std::string formatCsv(const Table& table, char separator) {
   const std::string between(1, separator);
-  std::string text = join(table.columns(), between, [](const auto& column) { return cellFor(column.name); }) + '\n';
+  // A first row of numbers with decimal commas would be no header, whatever the separator.
+  std::string text =
+      join(table.columns(), between, [](const auto& column) { return cellFor(column.name, '\t'); }) + '\n';
   for (std::size_t row = 0; row < table.rows(); ++row) {
     text += join(table.columns(), between, [&](const Table::Column& column) {
       const auto* numbers = std::get_if<Table::Numbers>(&column.cells);
       // NaN is spelled out, since a row of empty cells would be skipped.
-      return numbers != nullptr ? cellFor(numbers->at(row)) : cellFor(column.text(row));
+      return numbers != nullptr ? cellFor(numbers->at(row)) : cellFor(column.text(row), separator);
     });
     text += '\n';
   }

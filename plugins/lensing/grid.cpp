@@ -111,9 +111,11 @@ Grid gridOf(const Model& model, const ImageInfo& image, std::string_view port) {
   }
   const std::shared_ptr<const Chart> chart = isOnSky(image) ? image.chart : chartOf(model);
   const bool isMap = !isOnSky(image) || (isLensMap(image) && shareWorld(*chart, *chartOf(model)));
+  // Apart, since GCC 15 destroys a member in bare braces twice if a later one's initialiser throws.
+  const Lattice lattice =
+      isMap ? latticeOf(image.geometry) : fittedLattice(image, referenceFor(model, std::format("'{}'", port)), port);
   Grid grid{.info = {.size = {image.size[0], image.size[1], 1, 1}, .geometry = image.geometry, .chart = chart},
-            .lattice = isMap ? latticeOf(image.geometry)
-                             : fittedLattice(image, referenceFor(model, std::format("'{}'", port)), port),
+            .lattice = lattice,
             .offset = {image.start[0], image.start[1]}};
   grid.info.geometry.origin = image.geometry.worldOf(image.start);
   return grid;

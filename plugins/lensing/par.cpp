@@ -147,6 +147,9 @@ Model modelOf(const ParFile& file, const ParOptions& options, const Warn& warn) 
     }
   }
   applyCount(model.halos, merged(blocks, Kind::Grid), reading);
+  if (model.halos.empty()) {
+    throw Error("it gives no halos: each potfile is off, or 'nlens' is 0");
+  }
   if (const auto limit = std::ranges::find(blocks, Kind::Limit, &Block::kind); limit != blocks.end()) {
     reading.warnAt(*limit->head, "with 'limit' blocks, these are a fit's start values; its result is in best.par");
   }

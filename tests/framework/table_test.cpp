@@ -26,6 +26,16 @@ TEST(Csv, ReadsTheSameTableHoweverItIsSaved) {
   }
 }
 
+TEST(Csv, TextThatLooksLikeADecimalCommaStaysText) {
+  EXPECT_NE(parseCsv(formatCsv(Table({{"0,5", Table::Numbers{1}}}), ',')).find("0,5"), nullptr);
+  const Table table({{"pair", Table::Texts{"1,5", "'2,5"}}, {"x", Table::Numbers{14.325, 2}}});
+  for (const char separator : {',', '\t'}) {
+    const Table back = parseCsv(formatCsv(table, separator));
+    EXPECT_EQ(back.columns().front().cells, table.columns().front().cells);
+    EXPECT_EQ(back.numbers("x"), table.numbers("x"));
+  }
+}
+
 TEST(Csv, WhatIsUnclearIsAnErrorThatNamesIt) {
   EXPECT_ERROR(parseCsv(""), "no header");
   EXPECT_ERROR(parseCsv("1,2\n3,4\n"), "no header");

@@ -54,7 +54,9 @@ bool checkFormat(const FileFormat& format, std::string_view bytes, const fs::pat
   if (!accepts([&] { saved = savedAgain(bytes); })) {
     return false;
   }
-  requireStable(saved, savedAgain);
+  if (format.write) {
+    requireStable(saved, savedAgain);
+  }
   return true;
 }
 

@@ -123,6 +123,9 @@ TEST_F(ParFiles, WhatWouldChangeTheResultIsAnErrorWithFileAndLine) {
         {" end\n", "", "line 1: the block 'potentiel' has no 'end'"}}) {
     EXPECT_ERROR(withCosmology(changed(halo, from, to)), message);
   }
+  EXPECT_ERROR(withCosmology("potfile\n filein 0 none.cat\n zlens 0.4\n type 81\n mag0 18\n corekpc 0.15\n sigma 1 150 "
+                             "250\n cutkpc 1 30 60\n end\n"),
+               "it gives no halos");
   EXPECT_ERROR(read(halo + changed(cosmology, "omegaX", "omegax")), "line 11: 'cosmologie' has no key 'omegax'");
   EXPECT_ERROR(read(halo + changed(cosmology, " end", " model 2\n end")), "line 12: only the cosmological model 1");
   EXPECT_ERROR(read(halo + changed(cosmology, " omegaX 0.7\n", "")), "with H0, omegaM and omegaX");
