@@ -32,8 +32,15 @@ target_link_libraries(voxloom_tests PRIVATE
 set_source_files_properties(framework/parsers_test.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXLOOM_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 
-add_executable(voxloom_contract contract/contract_test.cpp contract/itk_route.cpp contract/routes.cpp)
-target_link_libraries(voxloom_contract PRIVATE test_support)
+add_library(test_routes OBJECT contract/itk_route.cpp contract/routes.cpp)
+target_link_libraries(test_routes PUBLIC test_support)
+
+add_executable(voxloom_survey benchmarks/survey.cpp)
+target_link_libraries(voxloom_survey PRIVATE test_routes)
+target_compile_definitions(voxloom_survey PRIVATE VOXLOOM_BENCHMARKS="${CMAKE_CURRENT_SOURCE_DIR}/benchmarks")
+
+add_executable(voxloom_contract contract/contract_test.cpp)
+target_link_libraries(voxloom_contract PRIVATE test_routes)
 set_target_properties(voxloom_contract PROPERTIES EXPORT_NAME contract)  # for plugins' authors
 install(TARGETS voxloom_contract EXPORT Voxloom DESTINATION bin)
 add_dependencies(voxloom_installed voxloom_contract)

@@ -10,10 +10,10 @@
 
 namespace voxloom::contours {
 
-/// For x > 0 of ordinary size.
+/// For x > 0 of ordinary size. Any other x, as from a trial polygon that crosses itself, gives a meaningless number.
 VOXLOOM_ANYWHERE double exactLog(double x) {
   constexpr std::int64_t rootOfHalf = 0x3fe6a09e667f3bcd;
-  const std::int64_t bits = std::bit_cast<std::int64_t>(x) - rootOfHalf;
+  const auto bits = static_cast<std::int64_t>(std::bit_cast<std::uint64_t>(x) - rootOfHalf);
   const auto mantissa = std::bit_cast<double>((bits & 0xfffffffffffff) + rootOfHalf);
   const double u = (mantissa - 1) / (mantissa + 1);
   const double t = u * u;

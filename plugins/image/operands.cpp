@@ -116,7 +116,7 @@ std::function<Example(const Vector3<Index>&)> exampleWith(const Parameters& para
 }
 
 DataPtr exampleNoise(const Vector3<Index>& size, int components, std::uint64_t seed) {
-  CpuExecutor host(1);
+  CpuExecutor host;
   return share(noiseImage(
       host, {.components = components, .axes = size[2] > 1 ? 3 : 2, .size = {size[0], size[1], size[2], 1}}, seed));
 }

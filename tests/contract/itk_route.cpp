@@ -4,8 +4,6 @@
 namespace voxloom::test {
 namespace {
 
-/// It can hold any output.
-using Result = itk::VectorImage<double, 4>;
 using Adapter = ItkProcess;
 
 template <unsigned Axes>
@@ -19,7 +17,9 @@ void connect(Adapter& adapter, const std::string& port, const Image& image) {
 
 }  // namespace
 
+template <class Pixel>
 Ports Case::throughItk(Device device) const {
+  using Result = itk::VectorImage<Pixel, 4>;  // it can hold any output
   const Adapter::Pointer adapter = Adapter::New(filter_.id);
   adapter->SetOverwrite(true);
   adapter->SetDevice(device.name());
@@ -34,18 +34,21 @@ Ports Case::throughItk(Device device) const {
     }
   }
   std::map<std::string, Result*> images;
-  for (const OutputPort& port : filter_.outputs) {
-    if (port.type == Image::typeName) {
-      images[port.name] = adapter->GetNamedOutput<Result>(port.name);
+  for (const std::string& port : wanted) {
+    if (filter_.output(port).type == Image::typeName) {
+      images[port] = adapter->GetNamedOutput<Result>(port);
     }
   }
   adapter->Update();
   Ports outputs;
-  for (const OutputPort& port : filter_.outputs) {
-    outputs[port.name] = images.contains(port.name) ? share(ItkImageAccessTo<Result>::get().borrow(*images[port.name]))
-                                                    : adapter->GetOutputData(port.name);
+  for (const std::string& port : wanted) {
+    outputs[port] = images.contains(port) ? share(ItkImageAccessTo<Result>::get().borrow(*images[port]))
+                                          : adapter->GetOutputData(port);
   }
   return withFilesWritten(outputs);
 }
+
+template Ports Case::throughItk<float>(Device) const;
+template Ports Case::throughItk<double>(Device) const;
 
 }  // namespace voxloom::test

@@ -14,10 +14,13 @@ Case::Case(const FilterSpec& filter, const Vector3<Index>& size) : filter_(filte
       .axes = size[2] > 1 ? 3 : 2, .size = {size[0], size[1], size[2], 1}, .geometry = {.spacing = {1, 0.75, 2}}};
   for (const InputPort& port : filter.inputs) {
     if (!inputs.contains(port.name) && (port.type == Image::typeName || port.type == anyType)) {
-      std::vector<double> values = valuesOf(noise(grid, inputs.size()));
-      std::ranges::for_each(values, [&](double& value) { value -= port.isMask ? 0.3 : 0; });
-      inputs[port.name] = share(imageOf(grid, values));
+      Image values = noise(grid, inputs.size());
+      std::ranges::for_each(values.writeOnHost<float>(), [&](float& value) { value -= port.isMask ? 0.3F : 0; });
+      inputs[port.name] = share(values);
     }
+  }
+  for (const OutputPort& port : filter.outputs) {
+    wanted.insert(port.name);
   }
   for (const ParameterSpec& parameter : filter.parameters) {
     if (parameter.isPath() && !parameters.contains(parameter.name)) {
@@ -28,14 +31,6 @@ Case::Case(const FilterSpec& filter, const Vector3<Index>& size) : filter_(filte
       }
     }
   }
-}
-
-PortNames Case::allOutputs() const {
-  PortNames names;
-  for (const OutputPort& port : filter_.outputs) {
-    names.insert(port.name);
-  }
-  return names;
 }
 
 Ports Case::withFilesWritten(Ports outputs) const {
@@ -49,18 +44,18 @@ Ports Case::withFilesWritten(Ports outputs) const {
 
 Ports Case::direct(Executor& executor) const {
   Observer observer;
-  return withFilesWritten(execute(filter_, inputs, parameters, allOutputs(),
-                                  {.executor = executor, .observer = observer, .overwrite = true}));
+  return withFilesWritten(
+      execute(filter_, inputs, parameters, wanted, {.executor = executor, .observer = observer, .overwrite = true}));
 }
 
 Ports Case::inRegion(Executor& executor, const Region& region) const {
   Observer observer;
-  return executeRegion(filter_, inputs, parameters, allOutputs(), {.executor = executor, .observer = observer}, region);
+  return executeRegion(filter_, inputs, parameters, wanted, {.executor = executor, .observer = observer}, region);
 }
 
 Ports Case::within(Executor& executor, const Resources& resources) const {
   Observer observer;
-  return executeFitting(filter_, inputs, parameters, allOutputs(),
+  return executeFitting(filter_, inputs, parameters, wanted,
                         {.executor = executor, .observer = observer, .resources = resources});
 }
 
@@ -71,7 +66,7 @@ Ports Case::throughGraph(Engine& engine, Device device, RunObserver& observer) c
   for (const auto& [port, data] : inputs) {
     goal.given[{.node = node.name, .name = port}] = data;
   }
-  for (const std::string& port : allOutputs()) {
+  for (const std::string& port : wanted) {
     goal.outputs.push_back({.node = node.name, .name = port});
   }
   Ports outputs;

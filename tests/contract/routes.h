@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways in which a filter can be reached, each giving all its outputs.
+// The ways in which a filter can be reached.
 
 #include "framework/graph/engine.h"
 #include "framework/host.h"
@@ -18,16 +18,18 @@ class Case {
   [[nodiscard]] Ports inRegion(Executor& executor, const Region& region) const;
   [[nodiscard]] Ports within(Executor& executor, const Resources& resources) const;
   [[nodiscard]] Ports throughGraph(Engine& engine, Device device, RunObserver& observer) const;
-  /// The images come back as float64. The input images must be float32.
+  /// The images come back as `Pixel`, which is float or double. The input images must be float32.
+  template <class Pixel = double>
   [[nodiscard]] Ports throughItk(Device device) const;
 
   [[nodiscard]] const FilterSpec& filter() const { return filter_; }
 
   Ports inputs;
   Parameters parameters;
+  /// At first, every output.
+  PortNames wanted;
 
  private:
-  [[nodiscard]] PortNames allOutputs() const;
   [[nodiscard]] Ports withFilesWritten(Ports outputs) const;
 
   const FilterSpec& filter_;

@@ -105,11 +105,12 @@ Image imageOf(const ImageInfo& info, const std::vector<double>& values) {
 }
 
 Image noise(const ImageInfo& info, std::uint64_t seed) {
-  std::vector<double> values = valuesOf(noiseImage(executorOf("cpu"), info, seed));
+  Executor& cpu = executorOf("cpu");
+  Image values = noiseImage(cpu, info, seed);
   if (info.type != PixelType::Float32 && info.type != PixelType::Float64) {
-    std::ranges::for_each(values, [](double& value) { value *= 127; });
+    std::ranges::for_each(values.writeOnHost<float>(), [](float& value) { value = std::floor(value * 127); });
   }
-  return imageOf(info, values);
+  return converted(cpu, values, info.type).describedAs(info);
 }
 
 bool sameBytes(const Image& a, const Image& b) {
