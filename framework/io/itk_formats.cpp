@@ -208,6 +208,10 @@ void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const
   if (capacity.keeps.unit && !geometry.unit.empty()) {
     itk::EncapsulateMetaData(io.GetMetaDataDictionary(), unitKey, join(split(geometry.unit, "\r\n"), " "));
   }
+  if (io.GetNameOfClass() == std::string_view("PNGImageIO")) {
+    io.SetUseCompression(true);  // or it takes zlib's default level, which is several times slower
+    io.SetCompressionLevel(2);
+  }
   io.SetFileType(itk::IOFileEnum::Binary);
   io.SetFileName(path.string());
   select(io, {.size = info.region().size});

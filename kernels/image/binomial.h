@@ -167,13 +167,23 @@ class Band {
               [&](auto lanes, int row, int column) { cell(lanes, tile_.top + row, tile_.left + column); });
   }
 
+  /// Gives a layer's values by their offset along x from that output.
+  template <class V>
+  [[nodiscard]] VOXLOOM_KERNEL auto along(int layer, int y, int x) const {
+    const float* centre = data_ + (layer * floats + (y - tile_.top) * pitch + Step * x - left_);
+    return [centre](int offset) { return loadEvery<V, Step>(centre + offset); };
+  }
+
+  template <class V, int Taps>
+  [[nodiscard]] VOXLOOM_KERNEL V borderGain(int y, int x) const {
+    using Filter = Binomial<Taps>;
+    return Filter::template borderGain<V, Step>(x, width_) * Filter::template borderGain<float, Step>(y, height_);
+  }
+
   /// The finished output.
   template <class V, int Taps>
   [[nodiscard]] VOXLOOM_KERNEL V at(int layer, int y, int x) const {
-    using Filter = Binomial<Taps>;
-    const float* centre = data_ + (layer * floats + (y - tile_.top) * pitch + Step * x - left_);
-    return Filter::template weigh<V>([&](int offset) { return loadEvery<V, Step>(centre + offset); }) *
-           (Filter::template borderGain<V, Step>(x, width_) * Filter::template borderGain<float, Step>(y, height_));
+    return Binomial<Taps>::template weigh<V>(along<V>(layer, y, x)) * borderGain<V, Taps>(y, x);
   }
 
   /// Filters `source(V{}, y, x)`, and hands each result to `use(y, x, V)`.

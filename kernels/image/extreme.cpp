@@ -1,126 +1,263 @@
+#include "kernels/image/extreme.h"
+
 #include <limits>
 
+#include "kernels/image/extreme_plan.h"
 #include "kernels/image/neighbours.h"
 
 namespace voxloom::image {
 namespace {
 
-/// Unlike `outdo`, it passes over a NaN on either side.
-template <bool Largest, class V>
-VOXLOOM_KERNEL V better(V a, V b) {
-  if constexpr (onGpu) {
-    return outdo<Largest>(a, b);
+/// A pass over sheets of rows. Columns count values, and so take in the components.
+template <class T, bool Largest>
+struct Search {
+  using Limits = std::numeric_limits<T>;
+  static constexpr T nothing = Limits::has_quiet_NaN ? Limits::quiet_NaN() : Largest ? Limits::lowest() : Limits::max();
+
+  struct Source {
+    const T* values;
+    /// From an output's place among them.
+    Index offset;
+    int column;
+    int row;
+    int slice;
+  };
+
+  std::array<Source, ExtremePass::mostTaps> sources;
+  int count;
+  T* output;
+  Index columns;
+  Index rows;
+  /// In a volume, and in all.
+  Index slices;
+  Index sheets;
+
+  /// Unlike `outdo`, it passes over a NaN on either side.
+  template <class V>
+  VOXLOOM_KERNEL static V better(V a, V b) {
+    if constexpr (std::is_integral_v<T>) {
+      return Largest ? lanes::max(a, b) : lanes::min(a, b);
+    } else if constexpr (onGpu) {
+      return outdo<Largest>(a, b);
+    } else {
+      return lanes::select(a == a, outdo<Largest>(a, b), b);  // NOLINT(misc-redundant-expression): false for NaN
+    }
+  }
+
+  VOXLOOM_KERNEL static bool isWithin(Index position, Index length) {
+    return static_cast<std::uint64_t>(position) < static_cast<std::uint64_t>(length);
+  }
+};
+
+#ifdef __CUDACC__
+
+/// A thread takes a run of rows in one column.
+template <class T, bool Largest, int Down>
+struct DownColumn : Search<T, Largest> {
+  using Pass = Search<T, Largest>;
+  static constexpr int run = Down > 0 ? 16 : 8;
+  static constexpr int read = run + 2 * Down;
+
+  template <class V>
+  VOXLOOM_KERNEL void at(Index task, Index column) const {
+    const Pass& pass = *this;
+    const auto runs = divideUp<Index>(pass.rows, run);
+    const Index sheet = quotient(task, runs);
+    const Index slice = sheet - quotient(sheet, pass.slices) * pass.slices;
+    const Index top = (task - sheet * runs) * run - Down;
+    const Index origin = (sheet * pass.rows + top) * pass.columns + column;
+    // Held in 32 bits, which spares packing and widening.
+    using Held = std::conditional_t<std::is_integral_v<T>, int, T>;
+    std::array<Held, read> best;
+    VOXLOOM_UNROLL
+    for (Held& each : best) {
+      each = Pass::nothing;
+    }
+    VOXLOOM_ROLLED
+    for (int tap = 0; tap < pass.count; ++tap) {
+      const auto source = pass.sources[tap];
+      if (!Pass::isWithin(column + source.column, pass.columns) || !Pass::isWithin(slice + source.slice, pass.slices)) {
+        continue;
+      }
+      const T* from = source.values + (origin + source.offset);
+      const auto take = [&](const auto& isInside) {
+        VOXLOOM_UNROLL
+        for (int i = 0; i < read; ++i, from += pass.columns) {
+          best[i] = isInside(i) ? Pass::better(best[i], Held{__ldg(from)}) : best[i];
+        }
+      };
+      if (const Index first = top + source.row; first >= 0 && first + read <= pass.rows) {
+        take([](int) { return true; });
+      } else {
+        take([&](int i) { return Pass::isWithin(first + i, pass.rows); });
+      }
+    }
+    T* to = pass.output + (origin + Down * pass.columns);
+    const auto left = static_cast<int>(lanes::min(pass.rows - top - Down, run));
+    VOXLOOM_UNROLL
+    for (int i = 0; i < run; ++i, to += pass.columns) {
+      VOXLOOM_UNROLL
+      for (int below = 1; below <= 2 * Down; ++below) {
+        best[i] = Pass::better(best[i], best[i + below]);
+      }
+      if (i < left) {
+        *to = static_cast<T>(best[i]);
+      }
+    }
+  }
+};
+
+template <class T, bool Largest>
+void launch(Backend& executor, const Search<T, Largest>& pass, int down) {
+  const auto run = [&]<class Body>(const Body& body) {
+    forEachInRows<T>(executor, pass.sheets * divideUp<Index>(pass.rows, Body::run), pass.columns, body);
+  };
+  if (down == 0) {
+    run(DownColumn<T, Largest, 0>{pass});
   } else {
-    return lanes::select(a == a, outdo<Largest>(a, b), b);  // NOLINT(misc-redundant-expression): false for NaN
+    down == 1 ? run(DownColumn<T, Largest, 1>{pass}) : run(DownColumn<T, Largest, ExtremePass::mostDown>{pass});
   }
 }
 
-/// A box that is flat across one of y and z, run along the other. Each row is searched once for the whole run.
-/// A `Fixed` radius along the run, and along x if that is y, lets all loads start together.
-template <bool Largest, int Axis, int Fixed>
-struct InBox {
-  static constexpr int axis = Axis;
-  static constexpr int run = 8;
+#else
 
-  Vector3<int> radius;
+/// A task takes a tile row by row, and keeps the latest few for `down`.
+template <class T, bool Largest>
+struct OverTile : Search<T, Largest> {
+  using Pass = Search<T, Largest>;
+  using V = lanes::Widest<T>;
+  static constexpr Index widest = 4096 / sizeof(T);
+  static constexpr Index tallest = 32;
+  using Row = std::array<T, widest>;
 
-  template <class Around>
-  VOXLOOM_KERNEL auto operator()(const Around& around) const {
-    using V = Around::Lanes;
-    const int along = Fixed > 0 ? Fixed : radius[Axis];
-    const int wide = Fixed > 0 ? Fixed : radius[0];
-    std::array<V, run> found;
-    VOXLOOM_UNROLL_ALL
-    for (int i = 0; i < run; ++i) {
-      found[i] = V(std::numeric_limits<lanes::Scalar<V>>::quiet_NaN());
-    }
-    const auto takeRow = [&](int row) {
-      V best = Axis == 1 ? around(0, row, 0) : around(0, 0, row);
-      for (int x = 1; Axis == 1 && x <= wide; ++x) {
-        best = better<Largest>(best, better<Largest>(around(-x, row, 0), around(x, row, 0)));
-      }
-      VOXLOOM_UNROLL_ALL
-      for (int i = 0; i < run; ++i) {
-        found[i] = row >= i - along && row <= i + along ? better<Largest>(found[i], best) : found[i];
-      }
+  int down;
+  /// Of the farthest tap, in columns.
+  Index reach;
+
+  [[nodiscard]] Index across() const { return divideUp(this->columns, widest); }
+  [[nodiscard]] Index tilesInSheet() const { return across() * divideUp(this->rows, tallest); }
+
+  /// `to` may be `a`. The last batch overlaps the one before, which changes nothing and spares a scalar tail.
+  static void join(T* to, const T* a, const T* b, Index length) {
+    const auto at = [&]<class Lanes>(Lanes, Index i) {
+      lanes::store<Lanes>(to + i, Pass::better(lanes::load<Lanes>(a + i), lanes::load<Lanes>(b + i)));
     };
-    forEachRowOfRun<run, Fixed>(along, takeRow);
-    return found;
-  }
-};
-
-template <bool Largest>
-struct InBall {
-  static constexpr int axis = 1;
-  static constexpr int run = 1;
-
-  /// For each row of the ball: y, z, and how far it reaches along x.
-  const Vector3<int>* rows;
-  Index count;
-
-  template <class Around>
-  VOXLOOM_KERNEL auto operator()(const Around& around) const {
-    auto best = around(0, 0, 0);
-    for (Index i = 0; i < count; ++i) {
-      const auto [y, z, reach] = rows[i];
-      auto inRow = around(0, y, z);
-      for (int x = 1; x <= reach; ++x) {
-        inRow = better<Largest>(inRow, better<Largest>(around(-x, y, z), around(x, y, z)));
+    if (length < lanes::width<V>) {
+      for (Index i = 0; i < length; ++i) {
+        at(T{}, i);
       }
-      best = better<Largest>(best, inRow);
-    }
-    return std::array{best};
-  }
-};
-
-std::vector<Vector3<int>> rowsOfBall(const Vector3<int>& radius) {
-  const auto share = [&](int offset, int axis) { return std::pow(offset / (radius.at(axis) + 0.5), 2); };
-  std::vector<Vector3<int>> rows;
-  for (int z = -radius[2]; z <= radius[2]; ++z) {
-    for (int y = -radius[1]; y <= radius[1]; ++y) {
-      if (const double rest = 1 - share(y, 1) - share(z, 2); rest >= 0) {
-        rows.push_back({y, z, static_cast<int>(std::sqrt(rest) * (radius[0] + 0.5))});
-      }
-    }
-  }
-  return rows;
-}
-
-template <bool Largest, int Axis, class T>
-void searchBoxes(Backend& executor, const Neighbourhoods<T>& job) {
-  const int fixed = Axis == 2 || job.radius[0] == job.radius[1] ? job.radius[Axis] : 0;
-  if constexpr (std::is_same_v<T, float>) {
-    if (fixed == 1 || fixed == 2) {
-      fixed == 1 ? pickInRuns(executor, job, InBox<Largest, Axis, 1>{})
-                 : pickInRuns(executor, job, InBox<Largest, Axis, 2>{});
       return;
     }
+    for (Index i = 0; i < length - lanes::width<V>; i += lanes::width<V>) {
+      at(V{}, i);
+    }
+    at(V{}, length - lanes::width<V>);
   }
-  pickInRuns(executor, job, InBox<Largest, Axis, 0>{job.radius});
+
+  void search(T* best, Index sheet, Index row, Index left, Index width) const {
+    const Pass& pass = *this;
+    const Index origin = (sheet * pass.rows + row) * pass.columns + left;
+    const Index slice = sheet % pass.slices;
+    // Where every tap lies within the row, blocks of it stay in registers.
+    constexpr Index together = 4;
+    constexpr Index block = together * lanes::width<V>;
+    Index innerFirst = std::max<Index>(reach - left, 0);
+    Index innerEnd = std::min(pass.columns - left - reach, width);
+    if (innerEnd - innerFirst < block) {
+      innerFirst = innerEnd = width;
+    }
+    std::fill(best, best + innerFirst, Pass::nothing);
+    std::fill(best + innerEnd, best + width, Pass::nothing);
+    std::array<const T*, ExtremePass::mostTaps> inner;  // NOLINT(*-member-init)
+    int count = 0;
+    for (const auto& source : std::span(pass.sources).first(pass.count)) {
+      if (Pass::isWithin(row + source.row, pass.rows) && Pass::isWithin(slice + source.slice, pass.slices)) {
+        const auto take = [&](Index first, Index end) {
+          if (first < end) {
+            join(best + first, best + first, source.values + (origin + source.offset + first), end - first);
+          }
+        };
+        const Index first = std::max<Index>(-left - source.column, 0);
+        const Index end = std::min(pass.columns - left - source.column, width);
+        take(first, std::min(innerFirst, end));
+        take(innerEnd, end);
+        if (innerFirst < innerEnd) {
+          inner[count++] = source.values + (origin + source.offset + innerFirst);
+        }
+      }
+    }
+    for (Index next = 0; next < innerEnd - innerFirst; next += block) {
+      const Index start = std::min(next, innerEnd - innerFirst - block);
+      std::array<V, together> found;
+      found.fill(V(Pass::nothing));
+      for (int tap = 0; tap < count; ++tap) {
+        VOXLOOM_UNROLL_ALL
+        for (Index i = 0; i < together; ++i) {
+          found[i] = Pass::better(found[i], lanes::load<V>(inner[tap] + start + i * lanes::width<V>));
+        }
+      }
+      VOXLOOM_UNROLL_ALL
+      for (Index i = 0; i < together; ++i) {
+        lanes::store<V>(best + innerFirst + start + i * lanes::width<V>, found[i]);
+      }
+    }
+  }
+
+  void operator()(Index task) const {
+    const Index sheet = task / tilesInSheet();
+    const Index top = task % tilesInSheet() / across() * tallest;
+    const Index left = task % across() * widest;
+    const Index width = std::min(widest, this->columns - left);
+    std::array<Row, 2 * ExtremePass::mostDown + 1> latest;  // NOLINT(*-member-init)
+    for (Index i = -2 * Index{down}; i < std::min(tallest, this->rows - top); ++i) {
+      T* to = i < 0 ? nullptr : this->output + (sheet * this->rows + top + i) * this->columns + left;
+      search(down == 0 ? to : latest[(i + 2 * Index{down}) % (2 * down + 1)].data(), sheet, top + i + down, left,
+             width);
+      for (int other = 1; other <= 2 * down && i >= 0; ++other) {
+        join(to, other == 1 ? latest[0].data() : to, latest[other].data(), width);
+      }
+    }
+  }
+};
+
+template <class T, bool Largest>
+void launch(Backend& executor, const Search<T, Largest>& pass, int down) {
+  const auto distance = [](const auto& source) { return std::abs(source.column); };
+  const OverTile<T, Largest> body{pass, down, distance(std::ranges::max(pass.sources, {}, distance))};
+  forEach(executor, pass.sheets * body.tilesInSheet(), body, 2);
 }
 
-template <bool Largest, class T>
-void search(Backend& executor, const Extreme<T>& job) {
-  if (job.round) {
-    const Buffer<Vector3<int>> rows = executor.upload(rowsOfBall(job.radius));
-    pickInRuns(executor, job, InBall<Largest>{rows.data(), std::ssize(rows)});
-  } else if (job.radius[2] == 0) {
-    searchBoxes<Largest, 1>(executor, job);
-  } else {
-    const Buffer<T> flat = executor.allocate<T>(job.size[0] * job.size[1] * job.size[2] * job.size[3]);
-    searchBoxes<Largest, 1, T>(executor, {job.input, flat.data(), job.size, job.radius});
-    searchBoxes<Largest, 2, T>(executor, {flat.data(), job.output, job.size, {0, 0, job.radius[2]}});
+#endif
+
+template <class T, bool Largest>
+void search(Backend& executor, const Extreme& job) {
+  const ExtremePlan plan(job.radius, job.round);
+  const auto* input = static_cast<const T*>(job.input.data);
+  const Buffer<T> spare = executor.allocate<T>(plan.passes().size() > 1 ? job.layout.values() : 0);
+  const auto [width, height, depth, volumes] = job.layout.size;
+  const auto components = static_cast<int>(job.layout.components);
+  const T* before = input;
+  for (std::size_t left = plan.passes().size(); const ExtremePass& step : plan.passes()) {
+    Search<T, Largest> pass{.output = left-- % 2 == 1 ? static_cast<T*>(job.output) : spare.data(),
+                            .columns = components * width * (step.isTurned ? height : 1),
+                            .rows = step.isTurned ? depth : height,
+                            .slices = step.isTurned ? 1 : depth,
+                            .sheets = volumes * (step.isTurned ? 1 : depth)};
+    for (const auto& [ofInput, offset] : step.taps) {
+      const auto [x, y, z] = offset;
+      pass.sources.at(pass.count++) = {
+          ofInput ? input : before, (z * pass.rows + y) * pass.columns + Index{x} * components, x * components, y, z};
+    }
+    launch(executor, pass, step.down);
+    before = pass.output;
   }
 }
 
 }  // namespace
 
-template <class T>
-void Extreme<T>::operator()(Backend& executor) const {
-  largest ? search<true>(executor, *this) : search<false>(executor, *this);
+void Extreme::operator()(Backend& executor) const {
+  const auto inType = [&]<class T>(const T*) { (largest ? search<T, true> : search<T, false>)(executor, *this); };
+  input.type == PixelType::Int16 ? inType(static_cast<const std::int16_t*>(input.data)) : visitCommon(input, inType);
 }
-
-template void Extreme<float>::operator()(Backend&) const;
-template void Extreme<double>::operator()(Backend&) const;
 
 }  // namespace voxloom::image

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "kernels/core/pointwise.h"
-#include "kernels/image/binomial.h"
 #include "kernels/image/colour.h"
+#include "kernels/image/oriented.h"
 #include "kernels/image/surround.h"
 
 namespace voxloom::image {
@@ -25,17 +25,75 @@ Planes planesOf(const Layout& layout) {
           .count = layout.size[2] * layout.size[3]};
 }
 
-template <int Taps>
-struct HalveTile {
+/// Planes of floats, of which the output keeps every `Step`th pixel.
+template <int Step>
+struct Tiled {
+  explicit Tiled(const Slices& job) : input(planesOf(job.layout)) {
+    input.data = static_cast<float*>(const_cast<void*>(job.input.data));
+    output = {static_cast<float*>(job.output), std::max(input.width / Step, 1), std::max(input.height / Step, 1),
+              input.count};
+    tiles = Band<Step>::tilesOf(output);
+  }
+
+  [[nodiscard]] VOXLOOM_KERNEL Band<Step> bandOf(float* scratch, int item) const {
+    return {scratch, tiles[item % tiles.count()], input.width, input.height};
+  }
+
   Planes input;
   Planes output;
   Tiling tiles;
+};
+
+template <int Taps, int Step>
+struct LowPassTile {
+  Tiled<Step> job;
 
   template <class Crew>
   VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
-    const int plane = item / tiles.count();
-    Band<2>(crew.scratch(), tiles[item % tiles.count()], input.width, input.height)
-        .lowPass<Taps>(crew, Plane(input, plane), Plane(output, plane).storing());
+    const int plane = item / job.tiles.count();
+    job.bandOf(crew.scratch(), item)
+        .template lowPass<Taps>(crew, Plane(job.input, plane), Plane(job.output, plane).storing());
+  }
+};
+
+template <int Step>
+void lowPass(Backend& executor, const Tiled<Step>& job, int taps) {
+  withTaps(taps, [&]<int Taps>(Binomial<Taps>) {
+    forEachCrew<tileThreads>(executor, job.tiles.count() * job.output.count, Band<Step>::floats,
+                             LowPassTile<Taps, Step>{job});
+  });
+}
+
+struct OrientTile {
+  Tiled<1> job;
+  Wave across;
+  Wave down;
+  float gain;
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int item) const {
+    const Plane input(job.input, item / job.tiles.count());
+    const Plane output(job.output, item / job.tiles.count());
+    const Band<1> band = job.bandOf(crew.scratch(), item);
+    band.down(crew, 2, [&]<class V>(V lanes, int run, int x) {
+      std::array<V, runLength + 2 * widestRadius> column;
+      band.forRowsOf<9>(
+          run, [&](int row, int y, float inside) { column[row + widestRadius] = input(lanes, y, x) * inside; });
+      std::array<V, runLength> even;
+      std::array<V, runLength> odd;
+      VOXLOOM_UNROLL_ALL
+      for (int i = 0; i < runLength; ++i) {
+        const Quadrature<V> sums = down.weigh<V>([&](int offset) { return column[i + widestRadius + offset]; });
+        even[i] = sums.even;
+        odd[i] = sums.odd;
+      }
+      band.store(0, run, x, even);
+      band.store(1, run, x, odd);
+    });
+    band.across(crew, [&]<class V>(V, int y, int x) {
+      const V energy = energyOf(across.weigh<V>(band.along<V>(0, y, x)), across.weigh<V>(band.along<V>(1, y, x)));
+      output.store(y, x, energy * band.borderGain<V, 9>(y, x) * gain);
+    });
   }
 };
 
@@ -136,14 +194,14 @@ std::vector<double> binomialWeights(int taps) {
 }
 #endif
 
-void Halve::operator()(Backend& executor) const {
-  Planes from = planesOf(layout);
-  from.data = static_cast<float*>(const_cast<void*>(input.data));
-  const Planes to{static_cast<float*>(output), std::max(from.width / 2, 1), std::max(from.height / 2, 1), from.count};
-  const Tiling tiles = Band<2>::tilesOf(to);
-  withTaps(taps, [&]<int Taps>(Binomial<Taps>) {
-    forEachCrew<tileThreads>(executor, tiles.count() * to.count, Band<2>::floats, HalveTile<Taps>{from, to, tiles});
-  });
+void LowPass::operator()(Backend& executor) const {
+  halves ? lowPass(executor, Tiled<2>(*this), taps) : lowPass(executor, Tiled<1>(*this), taps);
+}
+
+void OrientedEnergy::operator()(Backend& executor) const {
+  const Tiled<1> job(*this);
+  forEachCrew<tileThreads>(executor, job.tiles.count() * job.output.count, 2 * Band<1>::floats,
+                           OrientTile{job, Wave(radiansPerPixel[0]), Wave(radiansPerPixel[1]), gain});
 }
 
 void Attenuate::operator()(Backend& executor) const {
@@ -151,8 +209,7 @@ void Attenuate::operator()(Backend& executor) const {
 }
 
 void Modulate::operator()(Backend& executor) const {
-  visitCommon(input, [&]<class From>(const From*) {
-    using T = ExactReal<From>;
+  visitReal(input, [&]<class T>(const T*) {
     std::vector<typename Carry<T>::Turn> turns;
     for (int axis = 0; axis < 2; ++axis) {
       const Index middle = layout.size[axis] / 2;
@@ -165,7 +222,7 @@ void Modulate::operator()(Backend& executor) const {
       }
     }
     const auto there = executor.upload(turns);
-    changeByPlace<From>(executor, *this, Carry<T>{there.data(), there.data() + layout.size[0]});
+    changeByPlace<T>(executor, *this, Carry<T>{there.data(), there.data() + layout.size[0]});
   });
 }
 

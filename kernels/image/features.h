@@ -18,9 +18,20 @@ struct Slices {
   Layout layout;
 };
 
-/// Low-passes along x and y and keeps the even pixels, in one trip through memory. Only for float32, of one component.
-struct Halve : Slices {
+/// Low-passes along x and y in one trip through memory. Only for float32, of one component.
+struct LowPass : Slices {
   int taps;
+  /// Whether it keeps only the even pixels.
+  bool halves;
+
+  void operator()(CpuExecutor& executor) const;
+  void operator()(CudaExecutor& executor) const;
+};
+
+/// The magnitude of the nine-tap low-pass of what Modulate gives, likewise.
+struct OrientedEnergy : Slices {
+  std::array<double, 2> radiansPerPixel;
+  float gain;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;
@@ -33,7 +44,7 @@ struct Attenuate : Slices {
   void operator()(CudaExecutor& executor) const;
 };
 
-/// Multiplies by gain * cos(kx * (x - width / 2) + ky * (y - height / 2)), or by the sine.
+/// Multiplies by gain * cos(kx * (x - width / 2) + ky * (y - height / 2)), or by the sine. It takes float32 or float64.
 struct Modulate : Slices {
   std::array<double, 2> radiansPerPixel;
   double gain;

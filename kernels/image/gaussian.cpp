@@ -5,7 +5,12 @@
 #include <numeric>
 #include <vector>
 
+#include "kernels/image/neighbours.h"
 #include "kernels/image/sliding.h"
+
+#ifndef __CUDACC__
+#include "kernels/image/row_ring.h"
+#endif
 
 namespace voxloom::image {
 namespace {
@@ -58,7 +63,22 @@ struct AcrossRows : Pass<T> {
   }
 };
 
-/// For x. Lanes lie along the row, and several rows go together so that their sums overlap in the pipeline.
+template <class T>
+void blurAcrossRows(Backend& executor, const Pass<T>& pass, Index lines, const std::vector<T>& weights) {
+#ifdef __CUDACC__
+  if (withFixedTaps(weights, [&]<class Taps>(const Taps& taps) {
+        AcrossRows<T, Taps, 16>{pass, taps}.launch(executor, lines);
+      })) {
+    return;
+  }
+#endif
+  const Buffer<T> uploaded = executor.upload(weights);
+  AcrossRows<T, AnyTaps<T>, 8>{pass, {uploaded.data(), static_cast<int>(weights.size() / 2)}}.launch(executor, lines);
+}
+
+#ifdef __CUDACC__
+
+/// For x. A thread takes one column of several rows, whose loads overlap.
 template <class T>
 struct AlongRows : Pass<T> {
   static constexpr int together = 8;
@@ -70,107 +90,72 @@ struct AlongRows : Pass<T> {
   VOXLOOM_KERNEL void at(Index group, Index column) const {
     const Pass<T>& pass = *this;
     const Index rowLength = pass.length * pass.stride;
-    const Index reach = taps.radius * pass.stride;
-    const bool interior = column >= reach && column + lanes::width<V> + reach <= rowLength;
+    const Index component = column - quotient(column, pass.stride) * pass.stride;
     std::array<Index, together> starts;
-    std::array<V, together> sums;
+    std::array<T, together> sums{};
     VOXLOOM_UNROLL
     for (int i = 0; i < together; ++i) {
       starts[i] = lanes::min(group * together + i, rows - 1) * rowLength;
-      sums[i] = V(0);
-    }
-    const auto addTap = [&](int tap, const auto& valueIn) {
-      const V weight(taps[tap]);
-      VOXLOOM_UNROLL
-      for (int i = 0; i < together; ++i) {
-        sums[i] = lanes::fma(valueIn(pass.input + starts[i]), weight, sums[i]);
-      }
-    };
-    // Beyond an edge, each lane reads its own component of the outer pixel.
-    std::array<Index, lanes::width<V>> components{};
-    for (int lane = 0; lane < lanes::width<V> && !interior && pass.stride > 1; ++lane) {
-      components[lane] = (column + lane) % pass.stride;
     }
     for (int tap = 0; tap <= 2 * taps.radius; ++tap) {
-      const Index from = column - reach + tap * pass.stride;
-      if (interior || (from >= 0 && from + lanes::width<V> <= rowLength)) {
-        addTap(tap, [&](const T* row) { return lanes::load<V>(row + from); });
-      } else if (pass.stride == 1 && (from + lanes::width<V> <= 0 || from >= rowLength)) {
-        addTap(tap, [&](const T* row) { return V(row[from < 0 ? 0 : rowLength - 1]); });
-      } else {
-        addTap(tap, [&](const T* row) {
-          return lanes::fromEachLane<V>([&](int lane) {
-            return std::array{
-                row[lanes::min(lanes::max(from + lane, components[lane]), rowLength - pass.stride + components[lane])]};
-          })[0];
-        });
+      const Index from = column + (tap - taps.radius) * pass.stride;
+      const T* values = pass.input + lanes::min(lanes::max(from, component), rowLength - pass.stride + component);
+      VOXLOOM_UNROLL
+      for (int i = 0; i < together; ++i) {
+        sums[i] = lanes::fma(values[starts[i]], taps[tap], sums[i]);
       }
     }
     VOXLOOM_UNROLL
     for (int i = 0; i < together; ++i) {
-      lanes::store<V>(pass.output + starts[i] + column, sums[i]);
+      pass.output[starts[i] + column] = sums[i];
     }
   }
 };
 
+#endif
+
+/// Along y and then x. A GPU's tiles take both in one trip through memory, as the CPU always does.
 template <class T>
-void blurAlong(Backend& executor, const Pass<T>& pass, int axis, Index lines, const std::vector<T>& weights) {
+void blurPlanes(Backend& executor, const GaussianBlur<T>& job, const std::vector<T>& down,
+                const std::vector<T>& across) {
+  const auto [width, height, depth, volumes] = job.size;
+  const Index columns = job.components * width;
 #ifdef __CUDACC__
-  const auto inRegisters = [&]<class Taps>(const Taps& taps) {
-    AcrossRows<T, Taps, 16>{pass, taps}.launch(executor, lines);
+  const auto overTiles = [&](const auto& taps) {
+    slideOverTiles(executor, taps, job.input, job.output, width, height, depth * volumes);
   };
-  if (axis > 0 && withFixedTaps(weights, inRegisters)) {
+  if (job.components == 1 && down == across && withFixedTaps(across, overTiles)) {
     return;
   }
-#endif
-  const Buffer<T> uploaded = executor.upload(weights);
-  const AnyTaps<T> taps{uploaded.data(), static_cast<int>(weights.size() / 2)};
-  if (axis == 0) {
-    forEachInRows<T>(executor, divideUp<Index>(lines, AlongRows<T>::together), pass.length * pass.stride,
-                     AlongRows<T>{pass, taps, lines});
-  } else {
-    AcrossRows<T, AnyTaps<T>, 8>{pass, taps}.launch(executor, lines);
+  const Index rows = height * depth * volumes;
+  const Buffer<T> between = executor.allocate<T>(down.size() > 1 ? rows * columns : 0);
+  if (down.size() > 1) {
+    blurAcrossRows<T>(executor, {job.input, between.data(), height, columns}, depth * volumes, down);
   }
+  const Buffer<T> weights = executor.upload(across);
+  forEachInRows<T>(executor, divideUp<Index>(rows, AlongRows<T>::together), columns,
+                   AlongRows<T>{{down.size() > 1 ? between.data() : job.input, job.output, width, job.components},
+                                {weights.data(), static_cast<int>(across.size() / 2)},
+                                rows});
+#else
+  RowRing<T>::filter(executor, {job.input, job.output, job.components, columns, height, depth * volumes, down, across});
+#endif
 }
 
 template <class T>
-void blurDirectly(Backend& executor, const GaussianBlur<T>& job) {
-  const Index components = job.components;
-  const std::array<Index, 4> size = job.size;
-  std::array<std::vector<T>, 3> weights;
-  std::ranges::transform(job.sigmaInPixels, weights.begin(),
-                         [](double sigma) { return gaussianWeights<T>(sigma, std::llround(4 * sigma)); });
-  // On a GPU, tiles take y and x in one trip through memory.
-  const bool tiled = onGpu && components == 1 && size[1] > 1 && weights[0] == weights[1] && hasFixedTaps(weights[0]);
-  std::vector<int> axes;
-  for (const int axis : {2, 1}) {
-    if (size[axis] > 1 && weights[axis].size() > 1 && !(tiled && axis == 1)) {
-      axes.push_back(axis);
-    }
+void blurDirectly(Backend& executor, GaussianBlur<T> job) {
+  const auto weightsAlong = [&](int axis) {
+    const double sigma = job.sigmaInPixels.at(axis);
+    return gaussianWeights<T>(sigma, axis == 0 || job.size.at(axis) > 1 ? std::llround(4 * sigma) : 0);
+  };
+  const std::vector<T> deep = weightsAlong(2);
+  const Index slice = job.components * job.size[0] * job.size[1];
+  const Buffer<T> between = executor.allocate<T>(deep.size() > 1 ? slice * job.size[2] * job.size[3] : 0);
+  if (deep.size() > 1) {
+    blurAcrossRows<T>(executor, {job.input, between.data(), job.size[2], slice}, job.size[3], deep);
+    job.input = between.data();
   }
-  axes.push_back(0);
-
-  const std::array<Index, 3> strides{components, components * size[0], components * size[0] * size[1]};
-  const Index count = strides[2] * size[2] * size[3];
-  const Buffer<T> spare = executor.allocate<T>(axes.size() > 1 ? count : 0);
-  const T* from = job.input;
-  for (std::size_t step = 0; step < axes.size(); ++step) {
-    const int axis = axes[step];
-    const Pass<T> pass{.input = from,
-                       .output = (axes.size() - step) % 2 == 1 ? job.output : spare.data(),
-                       .length = size[axis],
-                       .stride = strides[axis]};
-    if (tiled && axis == 0) {
-#ifdef __CUDACC__
-      withFixedTaps(weights[0], [&](const auto& taps) {
-        slideOverTiles(executor, taps, from, job.output, size[0], size[1], size[2] * size[3]);
-      });
-#endif
-    } else {
-      blurAlong(executor, pass, axis, count / (pass.length * pass.stride), weights[axis]);
-    }
-    from = pass.output;
-  }
+  blurPlanes(executor, job, weightsAlong(1), weightsAlong(0));
 }
 
 /// The taps that link one pixel of a cell with the cells around it.

@@ -79,6 +79,35 @@ VOXLOOM_KERNEL V middleOf(const std::array<V, M>& longer, const std::array<V, N>
   return least;
 }
 
+template <class Step, class... Lists>
+[[gnu::noinline]] auto outOfLine(Step step, const Lists&... lists) {
+  return step(lists...);
+}
+
+/// Inlined at each use, long networks would take the CPU's compiler minutes, and not fit its registers anyway.
+template <bool IsLong, class Step, class... Lists>
+VOXLOOM_KERNEL auto perform(Step step, const Lists&... lists) {
+  if constexpr (IsLong && !onGpu) {
+    return outOfLine(step, lists...);
+  } else {
+    return step(lists...);
+  }
+}
+
+struct Sort {
+  template <class List>
+  VOXLOOM_KERNEL List operator()(const List& list) const {
+    return sorted(list);
+  }
+};
+
+struct Merge {
+  template <class A, class B>
+  VOXLOOM_KERNEL auto operator()(const A& a, const B& b) const {
+    return merged(a, b);
+  }
+};
+
 /// A window is a pile of layers across the run. Each layer is sorted once, and two neighbouring windows share the
 /// merging of all but their outer layers.
 template <int Radius, int Axis, int Length>
@@ -87,13 +116,14 @@ struct ByNetwork {
   static constexpr int run = Length;
   static constexpr int side = 2 * Radius + 1;
   static constexpr int perLayer = Axis == 1 ? side : side * side;
+  static constexpr bool isLong = perLayer * side > 27;
 
   template <int Count, class Layer>
   VOXLOOM_KERNEL static auto pile(const Layer* layers) {
     if constexpr (Count == 1) {
       return *layers;
     } else {
-      return merged(pile<Count / 2>(layers), pile<Count - Count / 2>(layers + Count / 2));
+      return perform<isLong>(Merge{}, pile<Count / 2>(layers), pile<Count - Count / 2>(layers + Count / 2));
     }
   }
 
@@ -109,7 +139,7 @@ struct ByNetwork {
         layers[last][i] = withoutNan(Axis == 1 ? around(i - Radius, last - Radius, 0)
                                                : around(i % side - Radius, i / side - Radius, last - Radius));
       }
-      layers[last] = sorted(layers[last]);
+      layers[last] = perform<isLong>(Sort{}, layers[last]);
       if (const int first = last - side; first >= 0 && first % 2 == 0) {
         const auto shared = pile<side - 1>(&layers[first + 1]);
         medians[first] = middleOf(shared, layers[first]);
@@ -170,21 +200,28 @@ struct ByBisection {
   }
 };
 
+/// For a square if `Axis` is 1, and a cube if it is 2.
+template <int Radius, int Axis, int Length, class T>
+bool tryNetwork(Backend& executor, const Median<T>& job) {
+  const bool fits = job.radius == Vector3<int>{Radius, Radius, Axis == 2 ? Radius : 0};
+  if (fits) {
+    pickInRuns(executor, job, ByNetwork<Radius, Axis, Length>{});
+  }
+  return fits;
+}
+
 }  // namespace
 
 template <class T>
 void Median<T>::operator()(Backend& executor) const {
-  if constexpr (std::is_same_v<T, float>) {
-    if (this->radius == Vector3<int>{1, 1, 0}) {
-      pickInRuns(executor, *this, ByNetwork<1, 1, 8>{});
-      return;
-    }
-    if (this->radius == Vector3<int>{2, 2, 0}) {
-      pickInRuns(executor, *this, ByNetwork<2, 1, 4>{});
-      return;
-    }
-    if (this->radius == Vector3<int>{1, 1, 1}) {
-      pickInRuns(executor, *this, ByNetwork<1, 2, 6>{});
+  constexpr bool isFloat = std::is_same_v<T, float>;
+  if (tryNetwork<1, 1, isFloat ? 8 : 4>(executor, *this) || tryNetwork<2, 1, isFloat ? 4 : 2>(executor, *this) ||
+      tryNetwork<1, 2, isFloat ? 6 : 2>(executor, *this)) {
+    return;
+  }
+  if constexpr (isFloat) {
+    if (tryNetwork<3, 1, 2>(executor, *this) || tryNetwork<4, 1, 2>(executor, *this) ||
+        tryNetwork<5, 1, 2>(executor, *this) || tryNetwork<2, 2, 2>(executor, *this)) {
       return;
     }
   }

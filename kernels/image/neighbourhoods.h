@@ -25,17 +25,6 @@ struct Median : Neighbourhoods<T> {
   void operator()(CudaExecutor& executor) const;
 };
 
-/// The largest or smallest value. NaN is passed over, unless there is nothing else.
-template <class T>
-struct Extreme : Neighbourhoods<T> {
-  bool largest;
-  /// An ellipsoid, whose half axes are the radii plus a half, rather than a box.
-  bool round;
-
-  void operator()(CpuExecutor& executor) const;
-  void operator()(CudaExecutor& executor) const;
-};
-
 /// By central differences; the radii are 1.
 template <class T>
 struct GradientMagnitude : Neighbourhoods<T> {

@@ -14,19 +14,20 @@ struct Vicinity {
   bool isSphere;
 };
 
-/// The coordinates of `count` points.
+/// `count` points, sorted by their band of y and then by x.
 struct Points {
   Vector3<const double*> axes;
+  /// Whole numbers.
+  const double* bands;
   Index count;
 };
 
-/// Tests all pairs. The others are taken in slices, so that few points still fill the device.
+/// Nothing is near a point unless it lies in that point's band or one beside it, and within `reach` along x.
 struct CountNear {
   Points points;
   Points others;
   Vicinity vicinity;
-  Index slices;
-  /// [slice][point]. It is added to.
+  double reach;
   double* counts;
 
   void operator()(CpuExecutor& executor) const;

@@ -2,7 +2,7 @@
 
 // Kernels whose output has a grid of its own. They take a common type, and give its ExactReal.
 
-#include <vector>
+#include <optional>
 
 #include "kernels/image/layout.h"
 
@@ -35,16 +35,11 @@ struct Pool : Regridding {
   void operator()(CudaExecutor& executor) const;
 };
 
-/// A share, from 0 to below 1, of the way from a pixel to the next.
-struct Position {
-  Index pixel;
-  double share;
-};
-
-/// Linear along each axis. A position before the first pixel or after the last gives 0.
+/// Linear along each axis.
 struct Interpolate : Regridding {
-  /// For each axis, where each of the output's indices lies in the input.
-  Vector3<std::vector<Position>> positions;
+  /// How far the content moves; what comes from beyond the outer pixels is 0. If not set, the output spans the input's
+  /// field of view.
+  std::optional<Vector3<double>> shift;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;

@@ -25,13 +25,14 @@ constexpr int workers = onGpu ? 32 : 1;
 constexpr int perWorker = span / workers;
 
 /// It finds where to read for many pixels, then reads, then mixes. The first and the last step vectorise, and the reads
-/// overlap.
-template <class T, bool Linear>
+/// overlap. It mixes along the first `Axes`, and with 0 takes the nearest pixel.
+template <class T, int Axes>
 struct Sample {
-  using Result = std::conditional_t<Linear, ExactReal<T>, T>;
+  static constexpr bool linear = Axes > 0;
+  using Result = std::conditional_t<linear, ExactReal<T>, T>;
   template <class Value>
   using Each = std::array<Value, perWorker>;
-  static constexpr int corners = Linear ? 8 : 1;
+  static constexpr int corners = 1 << Axes;
   using Corners = std::array<Each<Result>, corners>;
 
   struct Sources {
@@ -67,7 +68,7 @@ struct Sample {
         isWithin = lanes::select(place >= -0.5, lanes::select(place < last[axis] + 0.5, isWithin, 0), 0);
         const double clamped = outdo<false>(outdo<true>(0.0, place), last[axis]);
         const double lower =
-            std::floor(Linear ? outdo<false>(clamped, outdo<true>(last[axis] - 1, 0.0)) : clamped + 0.5);
+            std::floor(linear ? outdo<false>(clamped, outdo<true>(last[axis] - 1, 0.0)) : clamped + 0.5);
         sources.shares[axis][i] = static_cast<ExactReal<T>>(clamped - lower);
         offset = lanes::fma(lower, static_cast<double>(strides[axis]), offset);
       }
@@ -88,7 +89,7 @@ struct Sample {
       const auto slice = [&](int first) {
         return along(1, along(0, at(first), at(first + 1)), along(0, at(first + 2), at(first + 3)));
       };
-      lanes::store<V>(&values[0][i], along(2, slice(0), slice(4)));
+      lanes::store<V>(&values[0][i], Axes == 2 ? slice(0) : along(2, slice(0), slice(corners - 4)));
     }
   }
 
@@ -112,14 +113,14 @@ struct Sample {
     Corners values;
     VOXLOOM_UNROLL
     for (int i = 0; i < count; ++i) {
-      prefetch(input, sources.offsets[i] + ahead + (Linear ? i % 2 * strides[2] : 0));
+      prefetch(input, sources.offsets[i] + ahead + (linear ? i % 2 * strides[2] : 0));
       VOXLOOM_UNROLL_ALL
       for (int corner = 0; corner < corners; ++corner) {
         const Index step = corner % 2 * strides[0] + corner / 2 % 2 * strides[1] + corner / 4 * strides[2];
         values[corner][i] = static_cast<Result>(input[sources.offsets[i] + step]);
       }
     }
-    if constexpr (Linear) {
+    if constexpr (linear) {
       blend(values, sources, count);
     }
 
@@ -152,8 +153,15 @@ void sample(Backend& executor, const Resample& job) {
 }  // namespace
 
 void Resample::operator()(Backend& executor) const {
-  withPixelType(input.type,
-                [&]<class T>(T) { (linear ? sample<Sample<T, true>> : sample<Sample<T, false>>)(executor, *this); });
+  withPixelType(input.type, [&]<class T>(T) {
+    if (!linear) {
+      sample<Sample<T, 0>>(executor, *this);
+    } else {
+      // Only the types of photographs and scenes have a way of their own in a plane, to spare build time.
+      constexpr bool isCommon = std::is_same_v<T, float> || (std::is_unsigned_v<T> && sizeof(T) <= 2);
+      (inputSize[2] == 1 ? sample<Sample<T, isCommon ? 2 : 3>> : sample<Sample<T, 3>>)(executor, *this);
+    }
+  });
 }
 
 }  // namespace voxloom::image

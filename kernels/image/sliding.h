@@ -29,11 +29,6 @@ struct FixedTaps {
 
 inline constexpr int largestFixedRadius = 12;
 
-template <class T>
-bool hasFixedTaps(const std::vector<T>& weights) {
-  return std::is_same_v<T, float> && weights.size() > 1 && weights.size() / 2 <= largestFixedRadius;
-}
-
 /// Calls `use(FixedTaps)`, and returns whether it could.
 template <int Radius = 1, class T, class Use>
 bool withFixedTaps(const std::vector<T>& weights, const Use& use) {

@@ -41,53 +41,85 @@ Vicinity vicinityOf(Shape shape, const std::vector<double>& reach, std::string_v
   return vicinity;
 }
 
-/// All x, then all y, then all z.
-Buffer<double> uploadPoints(const Call& call, std::string_view port) {
+using Coordinates = std::vector<Vector3<double>>;
+
+Coordinates coordinatesOf(const Call& call, std::string_view port) {
   const auto& table = call.inputs().get<Table>(port);
-  std::vector<double> coordinates;
-  for (const std::string_view axis : {"x", "y", "z"}) {
-    if (axis != "z" || table.find(axis) != nullptr) {
-      std::ranges::copy(table.numbers(axis), std::back_inserter(coordinates));
+  Coordinates points(table.rows());
+  for (int axis = 0; axis < (table.find("z") == nullptr ? 2 : 3); ++axis) {
+    for (std::size_t row = 0; const double value : table.numbers(std::array{"x", "y", "z"}.at(axis))) {
+      if (!std::isfinite(value)) {
+        throw Error(
+            std::format("row {} of '{}' has an empty or infinite coordinate. Remove that row or, for points in a "
+                        "plane, the column z",
+                        row + 1, port));
+      }
+      points[row++][axis] = value;
     }
   }
-  const auto bad = std::ranges::find_if_not(coordinates, [](double value) { return std::isfinite(value); });
-  if (bad != coordinates.end()) {
-    throw Error(std::format(
-        "row {} of '{}' has an empty or infinite coordinate. Remove that row or, for points in a plane, the column z",
-        (bad - coordinates.begin()) % table.rows() + 1, port));
-  }
-  coordinates.resize(3 * table.rows());
-  return call.executor().upload(coordinates);
+  return points;
 }
 
-Points pointsIn(const Buffer<double>& coordinates, Index first, Index most) {
-  const auto rows = static_cast<Index>(coordinates.size() / 3);
-  const double* x = coordinates.data() + first;
-  return {.axes = {x, x + rows, x + 2 * rows}, .count = std::min(most, rows - first)};
+/// A little farther along x or y than any other can lie and still be near, even after rounding.
+double reachAlong(int axis, const Vicinity& vicinity, const Coordinates& points) {
+  const auto size = [axis](const Vector3<double>& point) { return std::abs(point[axis]); };
+  const double reach = std::min(vicinity.highest.at(axis), std::sqrt(vicinity.squaredRadius));
+  return reach * 1.001 + 1e-12 * size(std::ranges::max(points, {}, size)) + 1e-150;
 }
+
+/// Points in the order of a search.
+class Sorted {
+ public:
+  Sorted(Executor& executor, const Coordinates& points, double bandHeight) : keys_(points.size()) {
+    for (std::size_t row = 0; row < points.size(); ++row) {
+      keys_[row] = {std::floor(points[row][1] / bandHeight), points[row][0], row};
+    }
+    std::ranges::sort(keys_);
+    std::vector<double> columns(4 * points.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      for (std::size_t column = 0; column < 4; ++column) {
+        columns[column * points.size() + i] = column < 3 ? points[rowAt(i)][column] : std::get<0>(keys_[i]);
+      }
+    }
+    columns_ = executor.upload(columns);
+  }
+
+  [[nodiscard]] std::size_t rowAt(std::size_t place) const { return std::get<2>(keys_[place]); }
+
+  [[nodiscard]] Points part(Index first, Index most) const {
+    const Index rows = std::ssize(keys_);
+    const double* x = columns_.data() + first;
+    return {.axes = {x, x + rows, x + 2 * rows}, .bands = x + 3 * rows, .count = std::min(most, rows - first)};
+  }
+
+ private:
+  /// The band, x and the row.
+  std::vector<std::tuple<double, double, std::size_t>> keys_;
+  Buffer<double> columns_;
+};
 
 /// Progress runs from `done` for a `share` of the whole.
 Table::Numbers countNear(const Call& call, const Vicinity& vicinity, double done, double share) {
   Executor& executor = call.executor();
-  const auto points = static_cast<Index>(call.inputs().get<Table>("points").rows());
+  Table::Numbers totals(call.inputs().get<Table>("points").rows());
   const auto others = static_cast<Index>(call.inputs().get<Table>("others").rows());
-  Table::Numbers totals(points);
-  if (points == 0 || others == 0) {
+  if (totals.empty() || others == 0) {
     return totals;
   }
-  const Buffer<double> pointsThere = uploadPoints(call, "points");
-  const Buffer<double> othersThere = uploadPoints(call, "others");
-  const auto cores = static_cast<Index>(executor.coreEquivalents());
-  const Index slices = std::min(divideUp(cores * 512, points), others);
-  const Index batch = divideUp(cores * 100'000'000, points);
-  const Buffer<double> counts = executor.upload(std::vector<double>(slices * points));
-  for (Index first = 0; first < others; first += batch) {
-    call.progress(done + share * static_cast<double>(first) / static_cast<double>(others));
-    executor.run(CountNear{pointsIn(pointsThere, 0, points), pointsIn(othersThere, first, batch), vicinity, slices,
-                           counts.data()});
+  const Coordinates points = coordinatesOf(call, "points");
+  const double bandHeight = reachAlong(1, vicinity, points);
+  const Sorted sortedPoints(executor, points, bandHeight);
+  const Sorted sortedOthers(executor, coordinatesOf(call, "others"), bandHeight);
+  const double reach = reachAlong(0, vicinity, points);
+  const Index batch = divideUp(static_cast<Index>(executor.coreEquivalents()) * 400'000'000, others);
+  const Buffer<double> counts = executor.allocate<double>(std::ssize(points));
+  for (Index first = 0; first < std::ssize(points); first += batch) {
+    call.progress(done + share * static_cast<double>(first) / static_cast<double>(points.size()));
+    executor.run(CountNear{sortedPoints.part(first, batch), sortedOthers.part(0, others), vicinity, reach,
+                           counts.data() + first});
   }
-  for (Index i = 0; const double count : executor.download(counts)) {
-    totals[i++ % points] += count;
+  for (std::size_t place = 0; const double count : executor.download(counts)) {
+    totals[sortedPoints.rowAt(place++)] = count;
   }
   return totals;
 }
@@ -170,7 +202,7 @@ FilterSpec declarePointsNear() {
       .parameter(&Params::clearReach, "clear-reach", "Of that space, as for 'reach'; if not set, there is none",
                  reaches)
       .cost([](const Ports& inputs, const Params&) {
-        return 1e-9 * static_cast<double>(inputs.get<Table>("points").rows() * inputs.get<Table>("others").rows());
+        return 1e-6 * static_cast<double>(inputs.get<Table>("points").rows() + inputs.get<Table>("others").rows());
       })
       .example(example)
       .run(run);

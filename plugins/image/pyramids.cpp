@@ -37,7 +37,24 @@ Slices slicesOf(Executor& executor, const Image& input, Image output) {
   return {input.read(executor), output.write(executor), layoutOf(input.info())};
 }
 
+/// Runs the kernel that `make(slices)` gives on each component, for a result of that shape.
+template <class Make>
+Image inPlanes(Executor& executor, const Image& image, const ImageInfo& shape, const Make& make) {
+  const Image planes = componentsAsVolumes(executor, image);
+  const Image result(planes.info().withRegion(shape.region()));
+  executor.run(make(slicesOf(executor, planes, result)));
+  return asComponentsOf(executor, result, shape);
+}
+
+bool takesOnePass(const ImageInfo& info, const Params& params) {
+  return info.type == PixelType::Float32 && params.along == Along::Both;
+}
+
 Image lowPassed(Executor& executor, const Image& image, const Params& params) {
+  if (takesOnePass(image.info(), params) && image.info().components == 1) {
+    return inPlanes(executor, image, image.info(),
+                    [&](const Slices& job) { return LowPass{job, params.tapCount(), false}; });
+  }
   std::vector<Stencil> passes;
   for (const int axis : {0, 1}) {
     if (params.filters(axis)) {
@@ -53,11 +70,8 @@ Vector3<Index> halvingOf(const Params& params) { return {params.filters(0) ? 2 :
 
 Image halved(Executor& executor, const Image& image, const Params& params) {
   const ImageInfo info = decimatedBy(image.info(), halvingOf(params));
-  if (info.type == PixelType::Float32 && params.along == Along::Both) {
-    const Image planes = componentsAsVolumes(executor, image);
-    const Image result(planes.info().withRegion(info.region()));
-    executor.run(Halve{slicesOf(executor, planes, result), params.tapCount()});
-    return asComponentsOf(executor, result, info);
+  if (takesOnePass(info, params)) {
+    return inPlanes(executor, image, info, [&](const Slices& job) { return LowPass{job, params.tapCount(), true}; });
   }
   Image result(info);
   sample(executor, lowPassed(executor, image, params), halvingOf(params), result);
@@ -128,22 +142,28 @@ FilterSpec declarePyramid() {
 
 void orient(Call& call, const Params& params) {
   Executor& executor = call.executor();
-  const Image input = inCommonType(call, "input");
+  const Image input = inRealType(call, "input");
+  const ImageInfo shape = computedFrom(input.info());
   const double angle = params.angle * std::numbers::pi / 180;
   const std::array wave{-params.frequency * std::sin(angle), params.frequency * std::cos(angle)};
-  const auto modulated = [&](const char* port, bool sine) {
-    const Image result = call.allocate(port);
-    if (call.wants(port) || call.wants("output")) {
-      executor.run(Modulate{slicesOf(executor, input, result), wave, params.gain, sine});
-    }
+  const auto modulated = [&](bool sine) {
+    const Image result(shape);
+    executor.run(Modulate{slicesOf(executor, input, result), wave, params.gain, sine});
     return result;
   };
-  const Image cosine = modulated("cosine", false);
-  const Image sine = modulated("sine", true);
-  if (call.wants("output")) {
-    const Params nineTaps{.taps = Taps::Nine};
-    call.setOutput("output", share(combined(executor, lowPassed(executor, cosine, nineTaps), Operator::Energy,
-                                            lowPassed(executor, sine, nineTaps))));
+  for (const auto& [port, sine] : {std::pair{"cosine", false}, {"sine", true}}) {
+    if (call.wants(port)) {
+      call.setOutput(port, share(modulated(sine)));
+    }
+  }
+  const Params nineTaps{.taps = Taps::Nine};
+  if (call.wants("output") && takesOnePass(shape, nineTaps)) {
+    call.setOutput("output", share(inPlanes(executor, input, shape, [&](const Slices& job) {
+                     return OrientedEnergy{job, wave, static_cast<float>(params.gain)};
+                   })));
+  } else if (call.wants("output")) {
+    call.setOutput("output", share(combined(executor, lowPassed(executor, modulated(false), nineTaps), Operator::Energy,
+                                            lowPassed(executor, modulated(true), nineTaps))));
   }
 }
 

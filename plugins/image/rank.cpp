@@ -1,10 +1,10 @@
 #include <cmath>
 
-#include "kernels/image/exact_real.h"
+#include "kernels/image/extreme.h"
 #include "kernels/image/neighbourhoods.h"
 #include "plugins/image/components.h"
+#include "plugins/image/operands.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -20,28 +20,35 @@ struct Params {
   [[nodiscard]] int passes() const { return operation >= Operation::Open ? 2 : 1; }
 };
 
-/// Calls `pass(neighbourhoods, number)` in a type that holds each value exactly, and gives the input's type back.
-template <class T, class Pass>
-void rankIn(Call& call, const Params& params, const Pass& pass) {
+template <class T>
+void takeMedians(Call& call, const Params& params) {
   Executor& executor = call.executor();
   const ImageInfo& info = call.inputs().info("input");
-  Image current = converted(executor, componentsAsVolumes(executor, call.inputs().image("input")), pixelTypeOf<T>());
-  for (int number = 0; number < params.passes(); ++number) {
-    Image next(current.info());
-    pass(Neighbourhoods<T>{current.read<T>(executor), next.write<T>(executor), current.info().size,
-                           radiusOf(info, params.radius)},
-         number);
-    current = next;
-  }
-  call.setOutput("output", share(asComponentsOf(executor, converted(executor, current, info.type), info)));
+  const Image input =
+      converted(executor, componentsAsVolumes(executor, call.inputs().image("input")), pixelTypeOf<T>());
+  Image medians(input.info());
+  executor.run(Median<T>{
+      {input.read<T>(executor), medians.write<T>(executor), input.info().size, radiusOf(info, params.radius)}});
+  call.setOutput("output", share(asComponentsOf(executor, converted(executor, medians, info.type), info)));
 }
 
-template <class Pass>
-void rank(Call& call, const Params& params, const Pass& pass) {
-  const Image& input = call.inputs().image("input");
-  requireExactAsReal(call.executor(), input);
-  exactRealOf(input.info().type) == PixelType::Float32 ? rankIn<float>(call, params, pass)
-                                                       : rankIn<double>(call, params, pass);
+void morph(Call& call, const Params& params) {
+  Executor& executor = call.executor();
+  const ImageInfo& info = call.inputs().info("input");
+  requireExactAsReal(executor, call.inputs().image("input"));
+  Image image = inType(call, "input", info.type == PixelType::Int16 ? info.type : commonTypeFor(info.type));
+  const bool largestFirst = params.operation == Operation::Dilate || params.operation == Operation::Close;
+  for (int pass = 0; pass < params.passes(); ++pass) {
+    Image next(image.info());
+    executor.run(Extreme{.input = image.read(executor),
+                         .output = next.write(executor),
+                         .layout = layoutOf(info),
+                         .radius = radiusOf(info, params.radius),
+                         .largest = largestFirst == (pass == 0),
+                         .round = params.shape == Shape::Ball});
+    image = next;
+  }
+  call.setOutput("output", share(converted(executor, image, info.type).describedAs(info)));
 }
 
 Filter<Params> rankFilter(const std::string& id, const std::string& title, double largestRadius) {
@@ -57,10 +64,16 @@ Filter<Params> rankFilter(const std::string& id, const std::string& title, doubl
   return filter;
 }
 
-double windowsOf(const Ports& inputs, const Params& params, bool separable) {
+double costOfMedian(const Ports& inputs, const Params& params) {
   const auto [x, y, z] = radiusOf(inputs.info("input"), params.radius);
-  return static_cast<double>(inputs.info("input").values()) *
-         (separable ? 2 * (x + y + z) + 3 : (2 * x + 1) * (2 * y + 1) * (2 * z + 1));
+  const int window = (2 * x + 1) * (2 * y + 1) * (2 * z + 1);
+  return static_cast<double>(inputs.info("input").values()) * window * (window <= 125 ? 2e-10 : 2e-9);
+}
+
+double costOfMorphology(const Ports& inputs, const Params& params) {
+  const auto [x, y, z] = radiusOf(inputs.info("input"), params.radius);
+  const double taps = params.shape == Shape::Box ? 20 : 10 * x + (2 * y + 1) * (2 * z + 1);
+  return static_cast<double>(inputs.info("input").bytes()) * params.passes() * taps * 2e-11;
 }
 
 }  // namespace
@@ -71,12 +84,11 @@ FilterSpec declareMedian() {
           "Takes the median of a box around each pixel, in each component and volume. It removes specks and keeps "
           "edges. "
           "Beyond the edge the nearest pixel repeats, and NaN counts as infinity.")
-      .cost([](const Ports& inputs, const Params& params) {
-        const double windows = windowsOf(inputs, params, false);
-        return windows * (windows <= 27 * static_cast<double>(inputs.info("input").values()) ? 2e-10 : 2e-9);
-      })
+      .cost(costOfMedian)
       .run([](Call& call, const Params& params) {
-        rank(call, params, [&]<class T>(const Neighbourhoods<T>& job, int) { call.executor().run(Median<T>{job}); });
+        const Image& input = call.inputs().image("input");
+        requireExactAsReal(call.executor(), input);
+        (exactRealOf(input.info().type) == PixelType::Float32 ? takeMedians<float> : takeMedians<double>)(call, params);
       });
 }
 
@@ -89,20 +101,12 @@ FilterSpec declareMorphology() {
       .choice(&Params::operation, "operation",
               "The largest value nearby, the smallest, the smallest and then the largest, or the reverse",
               {"dilate", "erode", "open", "close"})
-      .choice(&Params::shape, "shape", "Of the neighbourhood; a large box is far faster than a large ball",
-              {"ball", "box"})
-      .cost([](const Ports& inputs, const Params& params) {
-        return 1e-10 * params.passes() * windowsOf(inputs, params, params.shape == Shape::Box);
-      })
+      .choice(&Params::shape, "shape", "Of the neighbourhood; a large box is faster than a large ball", {"ball", "box"})
+      .cost(costOfMorphology)
       .example([](const Vector3<Index>& /*size*/) {
         return Example{.parameters = {{"operation", "close"}, {"radius", "2,1,1"}}};
       })
-      .run([](Call& call, const Params& params) {
-        const bool largestFirst = params.operation == Operation::Dilate || params.operation == Operation::Close;
-        rank(call, params, [&]<class T>(const Neighbourhoods<T>& job, int number) {
-          call.executor().run(Extreme<T>{job, largestFirst == (number == 0), params.shape == Shape::Ball});
-        });
-      });
+      .run(morph);
 }
 
 }  // namespace voxloom::image

@@ -1,6 +1,8 @@
 #include "kernels/image/regrid.h"
 
 #include <cmath>
+#include <format>
+#include <limits>
 
 #include "plugins/image/blocks.h"
 #include "plugins/image/toolbox.h"
@@ -78,6 +80,10 @@ Tiling windowsOf(const ImageInfo& input, const Params& params) {
 template <class Make>
 void regrid(Call& call, const ImageInfo& shape, const Make& make) {
   Executor& executor = call.executor();
+  if (const ImageInfo& info = call.inputs().info("input");
+      std::ranges::max(info.size) > std::numeric_limits<int>::max()) {
+    throw Error(std::format("'input' is {}, but a side must be below 2^31", info.sizeText()));
+  }
   const Image input = inCommonType(call, "input");
   Image result(shape.withType(exactRealOf(shape.type)));
   executor.run(make(Regridding{input.read(executor), layoutOf(input.info()), result.write(executor), layoutOf(shape)}));
@@ -154,20 +160,6 @@ FilterSpec declareMaxPool() {
       });
 }
 
-Position positionOf(Index pixel, double offset) {
-  return {.pixel = pixel + static_cast<Index>(std::floor(offset)), .share = offset - std::floor(offset)};
-}
-
-void interpolate(Call& call, const ImageInfo& shape, const std::function<Position(int axis, Index index)>& position) {
-  Vector3<std::vector<Position>> positions;
-  for (int axis = 0; axis < 3; ++axis) {
-    for (Index i = 0; i < shape.size[axis]; ++i) {
-      positions[axis].push_back(position(axis, i));
-    }
-  }
-  regrid(call, shape, [&](const Regridding& job) { return Interpolate{job, positions}; });
-}
-
 ImageInfo rescaled(const Ports& inputs, const Params& params) {
   const ImageInfo& input = inputs.info("input");
   Vector3<Index> size = input.region().size;
@@ -191,14 +183,12 @@ FilterSpec declareRescale() {
       .input(anyImage())
       .output({.name = "output", .help = "The resized image, in floats"}, rescaled)
       .parameter(&Params::size, "size", "The width, the height and perhaps the slices; if not set, the input's", sides)
-      .example(exampleWith({{"size", "40,7,8"}}))
+      .example([](const Vector3<Index>& size) {
+        return Example{
+            .parameters = {{"size", std::format("{},{},{}", size[0] * 3 / 2, size[1] / 2 + 1, size[2] * 8 / 5)}}};
+      })
       .run([](Call& call, const Params& params) {
-        const ImageInfo shape = rescaled(call.inputs(), params);
-        interpolate(call, shape, [&](int axis, Index index) {
-          const auto length = static_cast<double>(call.inputs().info("input").size[axis]);
-          const double centre = (static_cast<double>(index) + 0.5) * length / static_cast<double>(shape.size[axis]);
-          return positionOf(0, std::clamp(centre - 0.5, 0.0, length - 1));
-        });
+        regrid(call, rescaled(call.inputs(), params), [](const Regridding& job) { return Interpolate{job}; });
       });
 }
 
@@ -237,8 +227,7 @@ void shift(Call& call, const Params& params) {
     const Region source = input.info().region().moved({.start = wholeNumbers(by)}, {});
     call.setOutput("output", share(padded(call.executor(), input, source).describedAs(input.info())));
   } else {
-    interpolate(call, shifted(call.inputs(), params),
-                [&](int axis, Index index) { return positionOf(index, -by[axis]); });
+    regrid(call, shifted(call.inputs(), params), [&](const Regridding& job) { return Interpolate{job, by}; });
     if (input.info().noData) {
       markWhatCameFromOutside(call, by);
     }

@@ -27,7 +27,8 @@ class Neighbourhood : public VolumeTest {
       const ImageInfo info{.type = type, .axes = 3, .size = {43, 19, 13, 1}};
       std::vector<double> values = valuesOf(noise(info));
       std::ranges::for_each(values, [&](double& value) { value *= scale; });
-      for (const itk::Size<3>& radius : {itk::Size<3>{1, 1, 0}, {2, 2, 0}, {1, 1, 1}, {2, 2, 2}, {4, 1, 3}}) {
+      for (const itk::Size<3>& radius :
+           {itk::Size<3>{1, 1, 0}, {2, 2, 0}, {1, 1, 1}, {2, 2, 2}, {4, 1, 3}, {3, 3, 0}, {4, 4, 0}, {5, 5, 0}}) {
         const std::string text = std::format("{},{},{}", radius[0], radius[1], radius[2]);
         SCOPED_TRACE(text + " " + std::string(nameOf(type)));
         check(imageOf(info, values), radius, text);
@@ -67,6 +68,58 @@ TEST_P(Neighbourhood, MorphologyEqualsItks) {
       }
     }
   });
+}
+
+/// Stamps the shape around each pixel that is above 0.
+std::vector<double> plainDilation(const Image& image, const Vector3<Index>& radius, bool round) {
+  const ImageInfo& info = image.info();
+  const std::vector<double> values = valuesOf(image);
+  const auto placeOf = [&](Index i) {
+    const Index pixel = i / info.components;
+    return std::array{pixel % info.size[0], pixel / info.size[0] % info.size[1],
+                      pixel / info.size[0] / info.size[1] % info.size[2],
+                      pixel / info.voxels() * info.components + i % info.components};
+  };
+  std::vector<double> grown = values;
+  for (Index seed = 0; seed < std::ssize(values); ++seed) {
+    for (Index i = 0; values[seed] > 0 && i < std::ssize(values); ++i) {
+      const std::array from = placeOf(seed);
+      const std::array to = placeOf(i);
+      double norm = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        const double share = std::pow(
+            static_cast<double>(to.at(axis) - from.at(axis)) / (static_cast<double>(radius.at(axis)) + 0.5), 2);
+        norm = round ? norm + share : std::max(norm, share);
+      }
+      grown[i] = from[3] == to[3] && norm <= 1 ? std::max(grown[i], values[seed]) : grown[i];
+    }
+  }
+  return grown;
+}
+
+TEST_P(Neighbourhood, LargeShapesGrowExactlyFromSpecksAtEdgesAndWithin) {
+  using enum PixelType;
+  for (const ImageInfo& info : {ImageInfo{.type = UInt8, .components = 3, .axes = 3, .size = {1400, 5, 2, 1}},
+                                {.type = Int16, .axes = 4, .size = {90, 41, 7, 2}},
+                                {.type = UInt16, .axes = 3, .size = {7, 70, 45, 1}},
+                                {.type = Float32, .axes = 3, .size = {1100, 35, 2, 1}}}) {
+    std::vector<double> specks(info.values());
+    for (Index speck = 0; speck < 9; ++speck) {
+      specks[speck == 8 ? info.values() - 1 : speck * speck * 104729 % info.values()] = static_cast<double>(speck + 1);
+    }
+    const Image input = imageOf(info, specks);
+    for (const Vector3<Index>& radius :
+         {Vector3<Index>{0, 0, 0}, {1, 1, 1}, {0, 7, 0}, {0, 0, 19}, {60, 1, 1}, {9, 6, 5}, {17, 33, 0}}) {
+      for (const bool round : {false, true}) {
+        const std::string text = std::format("{},{},{}", radius[0], radius[1], radius[2]);
+        EXPECT_EQ(largestDifference(
+                      valuesOf(apply("image.morphology", input, {{"radius", text}, {"shape", round ? "ball" : "box"}})),
+                      plainDilation(input, radius, round)),
+                  0)
+            << nameOf(info.type) << " " << text << " " << round;
+      }
+    }
+  }
 }
 
 TEST_P(Neighbourhood, TheGradientMagnitudeEqualsItksOfTheBlurredImage) {
