@@ -20,7 +20,7 @@ add_library(voxloom_sdk SHARED
   data/image.cpp data/image_info.cpp data/image_ops.cpp data/packed.cpp data/sequence.cpp data/sky.cpp
   data/table.cpp data/text.cpp
   filter/call.cpp filter/device_choice.cpp filter/each_item.cpp filter/execute.cpp filter/filter_spec.cpp
-  filter/fitting.cpp filter/parameter.cpp filter/tiles.cpp
+  filter/fitting.cpp filter/parameter.cpp filter/ports.cpp filter/tiles.cpp
   plugin/loader.cpp plugin/registry.cpp
   ${io_sources}
   graph/engine.cpp graph/one_filter.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp

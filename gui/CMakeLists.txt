@@ -11,9 +11,9 @@ function(add_room room)
 endfunction()
 
 add_room(model command_line.cpp document.cpp edits.cpp items.cpp layout.cpp pictures.cpp recovery.cpp report.cpp
-  runner.cpp runner_pass.cpp scene.cpp session.cpp sheet.cpp showing.cpp worker.cpp)
+  runner.cpp runner_pass.cpp session.cpp sheet.cpp showing.cpp worker.cpp)
 add_room(render annotations.cpp colours.cpp contrast.cpp figure.cpp outlines.cpp overlays.cpp picture.cpp plane.cpp
-  raster.cpp shader.cpp shown.cpp solids.cpp space.cpp volume_renderer.cpp)
+  raster.cpp scene.cpp shader.cpp shown.cpp solids.cpp space.cpp volume_renderer.cpp)
 add_room(widgets controls.cpp icons.cpp node_actions.cpp theme.cpp)
 add_room(graph graph_view.cpp node_item.cpp palette.cpp)
 add_room(panels histogram.cpp layer_panel.cpp node_panel.cpp parameter_editor.cpp probe_panel.cpp table_panel.cpp)

@@ -11,6 +11,12 @@ target_compile_options(voxloom_kernel_tools INTERFACE
   # Without -Werror, a call to host code from a kernel is a warning, and the kernel comes out empty.
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;-Werror=all-warnings>")
 
+if(VOXLOOM_SANITIZE MATCHES address)
+  # These checks keep every lane out of its register, which makes the sampler's tests take hours.
+  target_compile_options(voxloom_kernel_tools INTERFACE
+    -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+endif()
+
 add_library(voxloom_core SHARED core/cpu_executor.cpp core/executor.cpp core/host_memory.cpp)
 add_library(Voxloom::core ALIAS voxloom_core)
 set_target_properties(voxloom_core PROPERTIES EXPORT_NAME core)

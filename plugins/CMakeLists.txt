@@ -21,7 +21,12 @@ function(add_plugin_with_filters name)
   install(TARGETS ${classes} EXPORT Voxloom)
 endfunction()
 
+add_library(plugins_common OBJECT common/blocks.cpp common/measurements.cpp common/volume_rules.cpp)
+target_link_libraries(plugins_common PRIVATE Voxloom::sdk)
+set_target_properties(plugins_common PROPERTIES CXX_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+
 add_plugin_with_filters(image)
+target_link_libraries(image_plugin PRIVATE plugins_common)
 
 add_plugin_with_filters(diffusion)
 target_link_libraries(diffusion_plugin PRIVATE Eigen3::Eigen ITKNrrdIO)
@@ -34,8 +39,7 @@ add_plugin_with_filters(lensing)
 target_link_libraries(lensing_plugin PRIVATE Eigen3::Eigen voxloom_image_kernels)
 
 add_plugin_with_filters(contours)
-target_sources(contours_plugin PRIVATE image/blocks.cpp image/measurements.cpp image/volume_rules.cpp)
-target_link_libraries(contours_plugin PRIVATE voxloom_image_kernels)
+target_link_libraries(contours_plugin PRIVATE plugins_common voxloom_image_kernels)
 
 # A library that takes longer to load than most filters to run goes into a part, which its plugin opens on first use.
 # Further arguments go to install().

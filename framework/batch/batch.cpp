@@ -25,7 +25,7 @@ std::vector<Step> stepsOf(const Registry& registry, const Item& item) {
 
 bool writesTableAsText(const Registry& registry, const Pipeline& pipeline, const StepFile& file) {
   const std::string ending = lowerCase(file.path.extension().string());
-  if (file.step->filter->id != "io.write" || (ending != ".csv" && ending != ".tsv")) {
+  if (file.step->filter->id != writeFilter || (ending != ".csv" && ending != ".tsv")) {
     return false;
   }
   const Address& source = file.step->inputs.at("input");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <format>
+#include <map>
 
 #include "framework/data/text.h"
 #include "framework/io/csv.h"
@@ -42,16 +43,10 @@ Cell cellOf(const std::string& setting) {
 
 /// Among decimal commas, 1.200 may well be a thousand and more.
 void requireOneDecimalMark(const Table::Column& column) {
-  const auto with = [](std::string cell, char from, char to) {
-    std::ranges::replace(cell, from, to);
-    return cell;
-  };
   const auto& cells = std::get<Table::Texts>(column.cells);
   const auto doubtful = std::ranges::find_if(
-      cells, [&](const std::string& cell) { return parseNumber(cell) && mayGroupThousands(with(cell, '.', ',')); });
-  const auto hasDecimalComma = [&](const std::string& cell) {
-    return !parseNumber(cell) && parseNumber(with(cell, ',', '.'));
-  };
+      cells, [&](const std::string& cell) { return parseNumber(cell) && mayGroupThousands(cell, '.'); });
+  const auto hasDecimalComma = [](const std::string& cell) { return parseCommaNumber(cell).has_value(); };
   if (doubtful != cells.end() && std::ranges::any_of(cells, hasDecimalComma)) {
     throw Error(std::format(
         "the column '{}' has '{}', where the point may mark decimals or thousands; write all numbers like 1234.5",
@@ -141,11 +136,42 @@ std::vector<Choice> combined(const std::vector<Choice>& first, const std::vector
   for (const Choice& a : first) {
     for (const Choice& b : second) {
       Choice& both = all.emplace_back(a);
-      both.name += (a.name.empty() ? "" : "_") + b.name;
+      both.name += (a.name.empty() || b.name.empty() ? "" : "_") + b.name;
       both.cells.insert(both.cells.end(), b.cells.begin(), b.cells.end());
     }
   }
   return all;
+}
+
+/// Two patterns with the same names are the files of one subject each. Without any in common, they combine.
+std::vector<Choice> joinedByName(std::vector<Choice> first, const std::vector<Choice>& second) {
+  std::map<std::string, const Choice*> partners;
+  for (const Choice& each : second) {
+    partners.emplace(each.name, &each);
+  }
+  if (std::ranges::none_of(first, [&](const Choice& each) { return partners.contains(each.name); })) {
+    return combined(first, second);
+  }
+  const auto lacks = [](const Choice& item, const std::string& column) {
+    return UsageError(std::format(
+        "{} has no file for item {}; patterns that share names are paired by them. To choose the items, give a table",
+        column, item.name));
+  };
+  if (partners.size() < second.size()) {
+    throw UsageError(std::format("{} has two files of one name, so they cannot be paired; give a table",
+                                 second.front().cells.front().column));
+  }
+  for (Choice& each : first) {
+    const auto partner = partners.extract(each.name);
+    if (!partner) {
+      throw lacks(each, second.front().cells.front().column);
+    }
+    each.cells.push_back(partner.mapped()->cells.front());
+  }
+  if (!partners.empty()) {
+    throw lacks(*partners.begin()->second, first.front().cells.front().column);
+  }
+  return first;
 }
 
 /// With the item's name for {} and {name}, and a cell for {column}.
@@ -251,13 +277,11 @@ Items itemsOf(const Registry& registry, const Pipeline& pipeline, const ItemSour
   if (sources.table.empty() && sources.globs.empty() && sources.sweeps.empty()) {
     throw UsageError("name the items: a table, --each node.name=GLOB or --sweep node.name=A,B,C");
   }
-  std::vector<Choice> choices(1);
-  if (!sources.table.empty()) {
-    choices = combined(choices, rowsOf(sources.table));
-  }
+  std::vector<Choice> matches(1);
   for (const std::string& pattern : sources.globs) {
-    choices = combined(choices, matchesOf(registry, pattern));
+    matches = joinedByName(std::move(matches), matchesOf(registry, pattern));
   }
+  std::vector<Choice> choices = sources.table.empty() ? matches : combined(rowsOf(sources.table), matches);
   for (const std::string& sweep : sources.sweeps) {
     if (std::ranges::count(sources.settings, cellOf(sweep).column,
                            [](const std::string& each) { return cellOf(each).column; }) > 0) {

@@ -1,15 +1,15 @@
 #include "framework/batch/runner.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <format>
 #include <future>
 #include <mutex>
+#include <utility>
 
 #include "framework/batch/job.h"
 #include "kernels/core/cpu_executor.h"
+#include "kernels/core/host_memory.h"
 
 namespace voxloom::batch {
 namespace {
@@ -17,11 +17,20 @@ namespace {
 /// What the workers share.
 class Crew {
  public:
-  Crew(Observer& observer, std::size_t total) : observer_(observer), total_(total) {}
+  Crew(Observer& observer, std::size_t total, std::size_t workers)
+      : observer_(observer), total_(total), tail_(4 * workers) {
+    // With an item for each core, threads within items only get in each other's way, until few items are left.
+    if (std::cmp_greater_equal(workers, CpuExecutor().threads()) && total > tail_) {
+      oneThreadEach_.emplace(1);
+    }
+  }
 
   /// Nothing when all are taken.
   std::optional<std::size_t> take() {
     const std::size_t next = next_++;
+    if (next + tail_ == total_) {
+      oneThreadEach_.reset();
+    }
     return next < total_ && !wantsCancel() ? std::optional(next) : std::nullopt;
   }
 
@@ -62,6 +71,8 @@ class Crew {
   Observer& observer_;
   std::map<std::string, std::size_t> repeats_;
   std::size_t total_;
+  std::size_t tail_;
+  std::optional<ThreadLimit> oneThreadEach_;
   std::atomic<std::size_t> next_ = 0;
   std::atomic<bool> isStopped_ = false;
   std::size_t done_ = 0;
@@ -111,17 +122,16 @@ int jobsFor(const Registry& registry, const Batch& batch, const std::vector<std:
   for (const std::size_t index : items) {
     largest = std::max(largest, Job(registry, batch.items[index], ledger, settings.seed).inputBytes());
   }
-  const auto memory = static_cast<std::uintmax_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   const std::uintmax_t most = settings.threads > 0 ? settings.threads : CpuExecutor().threads() + 1;
-  return static_cast<int>(std::clamp<std::uintmax_t>(memory / 2 / growth / largest, 1, most));
+  return static_cast<int>(std::clamp<std::uintmax_t>(hostBytes() / 2 / growth / largest, 1, most));
 }
 
 /// As in a sweep, where a worker then keeps the steps that do not change.
 bool shareInputs(const Item& first, const Item& second) {
   return std::ranges::any_of(
              first.pipeline.nodes,
-             [&](const Node& node) { return node.filter == "io.read" && second.pipeline.node(node.name) == node; }) ||
-         std::ranges::count(first.pipeline.nodes, "io.read", &Node::filter) == 0;
+             [&](const Node& node) { return node.filter == readFilter && second.pipeline.node(node.name) == node; }) ||
+         std::ranges::count(first.pipeline.nodes, readFilter, &Node::filter) == 0;
 }
 
 }  // namespace
@@ -144,7 +154,11 @@ std::size_t runItems(const Registry& registry, const Batch& batch, const std::ve
   run.repeats = std::max<Index>(std::ssize(items), 1);
   run.memoise = items.size() > 1 && shareInputs(batch.items[items[0]], batch.items[items[1]]);
   const Ledger ledger(batch.state);
-  Crew crew(observer, items.size());
+  std::vector<std::future<void>> workers(
+      std::min<std::size_t>(settings.jobs > 0 ? settings.jobs : jobsFor(registry, batch, items, run), items.size()));
+  // Devices are chosen by all the cores, also while the crew holds each item to one.
+  run.threads = CpuExecutor().threads();
+  Crew crew(observer, items.size(), workers.size());
   const auto work = [&] {
     Engine engine(registry);
     Job::Seen seen;
@@ -160,8 +174,6 @@ std::size_t runItems(const Registry& registry, const Batch& batch, const std::ve
       throw;
     }
   };
-  std::vector<std::future<void>> workers(
-      std::min<std::size_t>(settings.jobs > 0 ? settings.jobs : jobsFor(registry, batch, items, run), items.size()));
   std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
   for (std::future<void>& worker : workers) {
     try {

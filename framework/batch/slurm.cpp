@@ -88,11 +88,18 @@ Submitted submit(const Batch& batch, const std::vector<std::size_t>& pending, co
 
   // It needs no GPU, but a site may refuse a job without its account or partition.
   words = {"--output=gather.log", "--dependency=afterany:" + submitted.array};
-  std::ranges::copy_if(slurm.options, std::back_inserter(words), [](const std::string& option) {
-    return std::ranges::any_of(std::array{"--account", "--partition", "--qos", "--time", "--clusters", "--reservation",
-                                          "-A", "-p", "-q", "-t"},
-                               [&](const char* kept) { return option.starts_with(kept); });
-  });
+  bool isKept = false;
+  for (const std::string& word : slurm.options) {
+    // A word without a dash is the value of the option before it.
+    if (word.starts_with('-')) {
+      isKept = std::ranges::any_of(std::array{"--account", "--partition", "--qos", "--time", "--cluster",
+                                              "--reservation", "-A", "-p", "-q", "-t", "-M"},
+                                   [&](const char* kept) { return word.starts_with(kept); });
+    }
+    if (isKept) {
+      words.push_back(word);
+    }
+  }
   if (slurm.waits) {
     words.emplace_back("--wait");
   }

@@ -32,21 +32,12 @@ double medianSeconds(const std::function<void()>& work) {
   return times[times.size() / 2];
 }
 
-Ports onHostOnly(Ports ports) {
-  for (auto& [name, data] : ports) {
-    if (const auto* image = dataAs<Image>(data)) {
-      data = share(image->onHostOnly());
-    }
-  }
-  return ports;
-}
-
 /// Of the first input or, if that is no image, of the first output.
 std::pair<std::string, Index> extentOf(const FilterSpec& filter, const Ports& inputs, const Benchmark& benchmark) {
   const auto* image = dataAs<Image>(inputs.at(filter.inputs.front().name));
   const Query<ImageInfo>& shape = filter.output(*benchmark.outputs.begin()).shape;
   if (image == nullptr && !shape) {
-    return {"", 1};
+    return {"", 0};
   }
   const ImageInfo info = image != nullptr ? image->info() : shape(inputs, filter.resolve(benchmark.parameters));
   return {info.sizeText(), info.voxels()};
@@ -66,11 +57,11 @@ void runOne(const Registry& registry, const Benchmark& benchmark, const Ports& o
   };
   const double resident = medianSeconds([&] { runOn(executor, inputs); });
   const auto [size, count] = extentOf(filter, inputs, benchmark);
-  std::cout << std::format("{:<44}{:>24}{:>13.3f}{:>16.0f}", benchmark.name, size, 1e3 * resident,
-                           static_cast<double>(count) / resident);
+  std::cout << std::format("{:<44}{:>24}{:>13.3f}{:>16}", benchmark.name, size, 1e3 * resident,
+                           count == 0 ? "" : std::format("{:.0f}", static_cast<double>(count) / resident));
   if (executor.device().isCuda()) {
-    std::cout << std::format("{:>15.3f}",
-                             1e3 * medianSeconds([&] { onHostOnly(runOn(executor, onHostOnly(inputs))); }));
+    std::cout << std::format(
+        "{:>15.3f}", 1e3 * medianSeconds([&] { std::ignore = runOn(executor, inputs.onHostOnly()).onHostOnly(); }));
   } else if (benchmark.againstOneLane) {
     CpuExecutor oneLane(options.settings.threads, CpuExecutor::Lanes::One);
     std::cout << std::format("{:>14.1f}x", medianSeconds([&] { runOn(oneLane, inputs); }) / resident);
@@ -98,9 +89,9 @@ void runBenchmarks(const Registry& registry, const std::string& pattern, const s
     own[port.name] = readData(registry, input.substr(equals + 1), port.type, printWarning);
   }
   const DeviceRequest& request = options.settings.device;
-  const Device device = request.value_or(request || surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda());
+  const Device device = request ? *request : surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda();
   CpuExecutor cpu(options.settings.threads);
-  Executor& executor = device.isCuda() ? Executor::cuda(device.index) : cpu;
+  Executor& executor = Executor::of(device, cpu);
   std::cout << std::format(
       "{}: {}\n", device.name(),
       device.isCuda() ? surveyGpus().gpus.at(device.index).name : std::format("{} threads", cpu.threads()));

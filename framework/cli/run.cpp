@@ -28,13 +28,13 @@ std::map<Address, DataPtr> run(const Registry& registry, const Pipeline& pipelin
 Address addReader(Pipeline& pipeline, const std::string& name, const std::string& path, std::string_view type,
                   Parameters options) {
   options.insert({{"path", path}, {"type", std::string(type)}});
-  pipeline.nodes.push_back({.name = name, .filter = "io.read", .parameters = options});
+  pipeline.nodes.push_back({.name = name, .filter = readFilter, .parameters = options});
   return {.node = name, .name = "output"};
 }
 
 void addWriter(Pipeline& pipeline, const std::string& name, const std::string& path, const Address& source) {
   pipeline.nodes.push_back(
-      {.name = name, .filter = "io.write", .parameters = {{"path", path}}, .inputs = {{"input", source}}});
+      {.name = name, .filter = writeFilter, .parameters = {{"path", path}}, .inputs = {{"input", source}}});
 }
 
 void applySetting(const Registry& registry, Pipeline& pipeline, const std::string& setting) {
@@ -62,7 +62,7 @@ void runExample(const Registry& registry, const fs::path& example, const fs::pat
   std::map<std::string, Address> saved;
   std::vector<Address> outputs;
   for (const Node& node : pipeline.nodes) {
-    if (node.filter == "io.write") {
+    if (node.filter == writeFilter) {
       outputs.push_back(saved[toText(node.parameters.at("path"))] = node.inputs.at("input"));
     }
   }

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <format>
 #include <map>
 #include <mutex>
 
+#include "framework/data/sky.h"
 #include "framework/data/text.h"
 #include "kernels/core/error.h"
 
@@ -130,7 +132,7 @@ Summary Image::summary() const {
   const Geometry& geometry = info_.geometry;
   const auto spatial = [&](const Vector3<double>& vector) {
     return join(std::span(vector).first(std::min(info_.axes, 3)), ", ",
-                [](double x) { return std::format("{:g}", x + 0.0); });
+                [](double x) { return std::format("{:.{}g}", x + 0.0, std::abs(x) < 1e4 ? 6 : 10); });
   };
   Summary summary{{"size", info_.sizeText()},
                   {"components", std::to_string(info_.components)},
@@ -140,6 +142,16 @@ Summary Image::summary() const {
     summary.emplace_back("origin", spatial(geometry.worldOf(info_.start)) + (info_.chart == nullptr ? " (LPS)" : ""));
     summary.emplace_back("direction",
                          join(std::span(geometry.direction).first(std::min(info_.axes, 3)), "; ", spatial));
+  }
+  if (info_.chart != nullptr && !info_.chart->otherFrame.empty()) {
+    summary.emplace_back("frame", info_.chart->otherFrame);
+  }
+  if (isCelestial(info_) && info_.chart->describe) {
+    const Vector3<Index> middle{info_.start[0] + info_.size[0] / 2, info_.start[1] + info_.size[1] / 2, 0};
+    summary.emplace_back("centre", info_.chart->describe(geometry.worldOf(middle)));
+  }
+  if (info_.noData) {
+    summary.emplace_back("no data", numberText(info_.noData->marker));
   }
   return summary;
 }

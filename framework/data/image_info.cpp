@@ -45,10 +45,23 @@ Region Region::moved(const Region& from, const Region& to) const {
   return result;
 }
 
+std::optional<double> unitRatio(std::string_view from, std::string_view to) {
+  static const std::map<std::string_view, double> nanometres{
+      {"nm", 1}, {"um", 1e3}, {"mm", 1e6}, {"cm", 1e7}, {"m", 1e9}};
+  if (nanometres.contains(from) && nanometres.contains(to)) {
+    return nanometres.at(from) / nanometres.at(to);
+  }
+  return from == to ? std::optional(1.0) : std::nullopt;
+}
+
 Vector3<double> Geometry::worldOf(const Vector3<Index>& index) const {
+  return worldAt({static_cast<double>(index[0]), static_cast<double>(index[1]), static_cast<double>(index[2])});
+}
+
+Vector3<double> Geometry::worldAt(const Vector3<double>& index) const {
   Vector3<double> scaled{};
   for (int axis = 0; axis < 3; ++axis) {
-    scaled[axis] = spacing[axis] * static_cast<double>(index[axis]);
+    scaled[axis] = spacing[axis] * index[axis];
   }
   const Vector3<double> offset = multiply(direction, scaled);
   return {origin[0] + offset[0], origin[1] + offset[1], origin[2] + offset[2]};

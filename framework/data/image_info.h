@@ -25,6 +25,7 @@ struct Region {
 
   [[nodiscard]] Region grownBy(const Vector3<Index>& margin) const;
   [[nodiscard]] Region within(const Region& bounds) const;
+  [[nodiscard]] bool covers(const Region& inner) const { return inner.within(*this) == inner; }
   /// The same pixels, in an image whose region is `to` rather than `from`.
   [[nodiscard]] Region moved(const Region& from, const Region& to) const;
 
@@ -47,12 +48,17 @@ struct Geometry {
   bool located = false;
 
   [[nodiscard]] Vector3<double> worldOf(const Vector3<Index>& index) const;
+  /// The same for a point that may lie between pixels.
+  [[nodiscard]] Vector3<double> worldAt(const Vector3<double>& index) const;
 
   /// Turns the vectors of a Display::FibreDirections image into the world's frame.
   [[nodiscard]] Matrix3<double> fibresToWorld() const;
 
   bool operator==(const Geometry&) const = default;
 };
+
+/// How many of the second unit make one of the first. Nothing unless they are the same, or both from nm to m.
+std::optional<double> unitRatio(std::string_view from, std::string_view to);
 
 /// How a viewer should draw an image.
 enum class Display : std::uint8_t {
@@ -130,6 +136,7 @@ struct ImageInfo {
   [[nodiscard]] std::size_t bytes() const { return static_cast<std::size_t>(values()) * sizeOf(type); }
   [[nodiscard]] std::size_t pixelBytes() const { return components * sizeOf(type); }
   [[nodiscard]] Region region() const { return {.start = start, .size = {size[0], size[1], size[2]}}; }
+  [[nodiscard]] bool hasColoursAsVolumes() const { return display == Display::Colour && components == 1; }
   /// Such as "96 x 96 x 13".
   [[nodiscard]] std::string sizeText() const;
 

@@ -59,7 +59,7 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
   if (region == from.region()) {
     return image;
   }
-  if (region.within(from.region()) != region) {
+  if (!from.region().covers(region)) {
     throw Error("a region reaches outside the image's pixels");
   }
   const CopyBlock::Axes strides = stridesOf(from);
@@ -78,7 +78,7 @@ Image cropped(Executor& executor, const Image& image, const Region& region) {
 void place(Executor& executor, const Image& part, Image& whole) {
   const ImageInfo& from = part.info();
   const ImageInfo& to = whole.info();
-  if (from.region().within(to.region()) != from.region() || from.type != to.type || from.components != to.components ||
+  if (!to.region().covers(from.region()) || from.type != to.type || from.components != to.components ||
       from.volumes() != to.volumes()) {
     throw Error("a part does not fit into its image");
   }

@@ -14,8 +14,6 @@ namespace {
 
 constexpr std::string_view oneFileEach = "Put {} in the file's name, for a file for each";
 
-std::string keyColumnOf(const Sequence::Layout& layout) { return layout.names.empty() ? "frame" : "name"; }
-
 /// A column that is text anywhere becomes text throughout.
 void append(Table::Column& to, const Table::Column& from, std::size_t row) {
   const auto* numbers = std::get_if<Table::Numbers>(&to.cells);
@@ -45,7 +43,7 @@ Table gatheredTables(const Sequence& sequence, const Table& first, const Warn& w
   const Sequence::Layout& layout = sequence.layout();
   const auto namesIn = [](const Table& table) { return join(table.columns(), ", ", &Table::Column::name); };
   std::vector<Table::Column> columns = headerOf(first);
-  Table::Column keys{.name = keyColumnOf(layout)};
+  Table::Column keys{.name = layout.keyColumn()};
   for (Index index = 0; index < layout.count; ++index) {
     const DataPtr item = sequence.item(index, warn);
     const Table& table = *dataAs<Table>(item);

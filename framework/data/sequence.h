@@ -20,6 +20,8 @@ class Sequence : public DataOf<Sequence> {
     /// One for each item, or none.
     std::vector<std::string> names;
 
+    /// The column by which a table tells the items apart.
+    [[nodiscard]] std::string keyColumn() const { return names.empty() ? "frame" : "name"; }
     /// Its name, or else its number.
     [[nodiscard]] std::string labelOf(Index index) const;
     [[nodiscard]] std::optional<Index> indexOf(std::string_view name) const;

@@ -46,6 +46,13 @@ bool shareWorld(const Chart& first, const Chart& second) {
 
 Geometry geometryIn(const ImageInfo& image, const ImageInfo& other) {
   Geometry geometry = image.geometry;
+  if (const std::optional<double> ratio = unitRatio(geometry.unit, other.geometry.unit)) {
+    geometry.unit = other.geometry.unit;
+    for (int axis = 0; axis < 3; ++axis) {
+      geometry.spacing.at(axis) *= *ratio;
+      geometry.origin.at(axis) *= *ratio;
+    }
+  }
   if (!isCelestial(image) || !isCelestial(other) || frameMismatch(image, other) ||
       shareWorld(*image.chart, *other.chart)) {
     return geometry;

@@ -19,8 +19,8 @@ std::string skyText(SkyPoint point);
 /// Whether the worlds of two charts of the sky start at the same point, and so count as one.
 bool shareWorld(const Chart& first, const Chart& second);
 
-/// The image's geometry in the other's world. It changes only if both are in one frame of the sky, and is then exact at
-/// the image's centre.
+/// The image's geometry in the other's world and unit of length. Within one frame of the sky it is exact at the image's
+/// centre.
 Geometry geometryIn(const ImageInfo& image, const ImageInfo& other);
 
 }  // namespace voxloom

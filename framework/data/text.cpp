@@ -30,6 +30,11 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+std::size_t distanceOf(std::string_view name, const std::string& known) {
+  const std::string wanted = lowerCase(name.substr(0, 100));
+  return known.ends_with("." + wanted) ? 0 : editDistance(wanted, known);
+}
+
 }  // namespace
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -71,9 +76,14 @@ std::string numberText(double number) {
                                                                  : std::format("{}", number);
 }
 
-bool mayGroupThousands(std::string_view number) {
+std::optional<double> parseCommaNumber(std::string text) {
+  const std::size_t comma = text.find(',');
+  return comma == std::string::npos ? std::nullopt : parseNumber(text.replace(comma, 1, "."));
+}
+
+bool mayGroupThousands(std::string_view number, char mark) {
   number.remove_prefix(number.starts_with('-') ? 1 : 0);
-  return number.size() >= 5 && number.size() <= 7 && number[number.size() - 4] == ',' && number[0] >= '1' &&
+  return number.size() >= 5 && number.size() <= 7 && number[number.size() - 4] == mark && number[0] >= '1' &&
          number[0] <= '9';
 }
 
@@ -82,16 +92,17 @@ bool isUtf8(std::string_view text) {
   return dumped(nlohmann::json::error_handler_t::ignore) == dumped(nlohmann::json::error_handler_t::replace);
 }
 
+bool isNearMiss(std::string_view name, const std::string& known) {
+  return distanceOf(name, known) <= std::min<std::size_t>(2, name.size() / 2);
+}
+
 std::string suggest(std::string_view name, const std::vector<std::string>& names) {
   if (names.empty()) {
     return "There are none";
   }
-  const std::string wanted = lowerCase(name.substr(0, 100));
-  const auto distance = [&](const std::string& other) {
-    return other.ends_with("." + wanted) ? 0 : editDistance(wanted, other);
-  };
-  const std::string& nearest = *std::ranges::min_element(names, {}, distance);
-  if (distance(nearest) <= std::min<std::size_t>(2, wanted.size() / 2)) {
+  const std::string& nearest =
+      *std::ranges::min_element(names, {}, [&](const std::string& other) { return distanceOf(name, other); });
+  if (isNearMiss(name, nearest)) {
     return std::format("Did you mean '{}'?", nearest);
   }
   return "There are: " + join(names, ", ");

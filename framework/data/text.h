@@ -31,12 +31,17 @@ std::string lowerCase(std::string_view text);
 /// Nothing unless the whole text is a number; "nan" and "inf" count.
 std::optional<double> parseNumber(std::string_view text);
 
+/// The same for a text with a decimal comma, and nothing for one without.
+std::optional<double> parseCommaNumber(std::string text);
+
 /// With as many digits as parse back exactly, and whole numbers without an exponent.
 std::string numberText(double number);
-/// True of "1,000", whose comma may as well mark decimals.
-bool mayGroupThousands(std::string_view number);
+/// True of "1,000", whose mark may as well be the decimal one.
+bool mayGroupThousands(std::string_view number, char mark = ',');
 bool isUtf8(std::string_view text);
 
+/// Whether the first may be a slip for the second.
+bool isNearMiss(std::string_view name, const std::string& known);
 /// "Did you mean 'x'?" if one of the names is close, else the list of them.
 std::string suggest(std::string_view name, const std::vector<std::string>& names);
 

@@ -54,7 +54,7 @@ class ItemRunner {
         layout_(*layoutOfItems(filter, inputs_)),
         memory_(filter.memory ? filter.memory(inputs_, parameters_) : 0),
         cpu_(threads),
-        executor_(device.isCuda() ? Executor::cuda(device.index) : cpu_),
+        executor_(Executor::of(device, cpu_)),
         seed_(seed),
         resources_(std::move(resources)) {}
 
@@ -108,7 +108,7 @@ class ItemRunner {
       }
       const std::size_t left =
           table->rows() - std::min(table->rows(), rowsGiven_[port] += ofItem.get<Table>(port).rows());
-      const std::string_view key = layout_.names.empty() ? "frame" : "name";
+      const std::string key = layout_.keyColumn();
       if (index == 0 && ofItem.at(port) == data) {
         observer.onWarning(std::format("'{}' has no column '{}', so every item gets all its rows", port, key));
       } else if (itemsInTurn_ == layout_.count && left > 0) {

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
+#include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
 namespace {
@@ -67,6 +68,16 @@ void checkInputs(const FilterSpec& filter, const Ports& inputs) {
 
 Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters, const PortNames& wanted,
               const Context& context) {
+  if (filter.hostOnly && context.executor.device().isCuda()) {
+    CpuExecutor cpu;
+    return execute(filter, inputs, parameters, wanted,
+                   {.executor = cpu,
+                    .observer = context.observer,
+                    .seed = context.seed,
+                    .overwrite = context.overwrite,
+                    .kept = context.kept,
+                    .part = context.part});
+  }
   const Parameters resolved = filter.resolve(parameters);
   checkInputs(filter, inputs);
   Call call(filter, prepared(filter, inputs, context.executor), resolved, wanted, context);

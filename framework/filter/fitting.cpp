@@ -231,6 +231,14 @@ class Budgeted {
     }
   }
 
+  Budgeted(const Budgeted&) = delete;
+  Budgeted& operator=(const Budgeted&) = delete;
+
+  /// A GPU's executor outlives the run.
+  ~Budgeted() {
+    std::ranges::for_each(all, [](Executor* executor) { executor->setBudget(0); });
+  }
+
   std::vector<Executor*> all;
 
  private:

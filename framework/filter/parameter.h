@@ -17,6 +17,9 @@ using Parameters = std::map<std::string, Value, std::less<>>;
 /// As a user would type it.
 std::string toText(const Value& value);
 
+/// The unit of lengths in an image's world. A slider's usual span for them counts in pixels.
+inline constexpr const char* spacingUnit = "the spacing's unit";
+
 /// What a declaration may say about a number, or about each number of a list.
 struct Limits {
   std::optional<double> minimum;

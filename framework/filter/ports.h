@@ -25,6 +25,12 @@ class Ports : public std::map<std::string, DataPtr, std::less<>> {
 
   [[nodiscard]] const Image& image(std::string_view port) const { return get<Image>(port); }
   [[nodiscard]] const ImageInfo& info(std::string_view port) const { return image(port).info(); }
+
+  /// Throws, naming both ports, unless their images share a grid.
+  void requireSameGrid(std::string_view port, std::string_view model) const;
+
+  /// With handles to the images' host copies alone.
+  [[nodiscard]] Ports onHostOnly() const;
 };
 
 }  // namespace voxloom

@@ -112,8 +112,6 @@ class Engine::Run {
     }
   }
 
-  static Address outputOf(const Step& reader) { return {.node = reader.node->name, .name = "output"}; }
-
   void readFor(const Step& consumer) {
     const Step& reader = *putOff_.at(&consumer);
     Ports others = consumer.given;
@@ -159,7 +157,7 @@ class Engine::Run {
     Ports inputs = step.given;
     for (const auto& [port, source] : step.inputs) {
       const bool staysPacked =
-          step.filter->id == "io.write" || (putOff_.contains(&step) && source == outputOf(*putOff_.at(&step)));
+          step.filter->id == writeFilter || (putOff_.contains(&step) && source == outputOf(*putOff_.at(&step)));
       inputs[port] = staysPacked ? take(source) : unpacked(take(source));
     }
     for (const auto& [port, data] : inputs) {
@@ -226,9 +224,10 @@ class Engine::Run {
       return *cost / executor.coreEquivalents();
     };
     const DeviceChoice choice = chooseDevice(
-        settings_.device, filter, inputs, [&] { return secondsOn(cpu_); },
+        settings_.device, filter, inputs,
+        [&] { return secondsOn(cpu_) * cpu_.threads() / std::max(cpu_.threads(), settings_.threads); },
         settings_.repeats * (items == nullptr ? 1 : items->count));
-    const Context context{.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu_,
+    const Context context{.executor = Executor::of(choice.device, cpu_),
                           .observer = observer_,
                           .seed = settings_.seed,
                           .overwrite = goal_.overwrite,

@@ -11,7 +11,7 @@ namespace voxloom {
 
 const Step* packingConsumerOf(const Registry& registry, const Step& reader, const std::vector<Step>& steps) {
   const auto isSet = [&](const char* option) { return reader.parameters.at(option) != Value(); };
-  if (reader.filter->id != "io.read" || std::ranges::any_of(readOptionNames, isSet)) {
+  if (reader.filter->id != readFilter || std::ranges::any_of(readOptionNames, isSet)) {
     return nullptr;
   }
   const std::filesystem::path path = toText(reader.parameters.at("path"));

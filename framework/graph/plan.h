@@ -18,6 +18,8 @@ struct Step {
   PortNames wanted;
 };
 
+inline Address outputOf(const Step& reader) { return {.node = reader.node->name, .name = "output"}; }
+
 /// What to get from a pipeline.
 struct Goal {
   std::vector<Address> outputs;

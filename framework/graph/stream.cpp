@@ -24,8 +24,7 @@ constexpr std::size_t mostBandBytes = 128 << 20;
 /// About so many such images are in memory at a time.
 constexpr std::size_t imagesAtOnce = 8;
 
-bool isWriter(const Step& step) { return step.filter->id == "io.write"; }
-Address outputOf(const Step& reader) { return {.node = reader.node->name, .name = "output"}; }
+bool isWriter(const Step& step) { return step.filter->id == writeFilter; }
 std::filesystem::path pathOf(const Step& step) { return toText(step.parameters.at("path")); }
 
 /// The nodes that these feed, directly or not, and they themselves.
@@ -87,7 +86,7 @@ Stream::Stream(const Registry& registry, const std::vector<Step>& steps, const G
   std::map<std::string, PartReader> readers;
   std::set<std::string> names;
   for (const Step& step : steps) {
-    if (!settings.memoise && !goal.part && step.filter->id == "io.read" &&
+    if (!settings.memoise && !goal.part && step.filter->id == readFilter &&
         packingConsumerOf(registry, step, steps) == nullptr && feedsOnlyLocalSteps(step, steps, goal)) {
       if (PartReader reader = inNode(step, [&] { return open(step); }); reader.read) {
         readers.emplace(step.node->name, std::move(reader));
@@ -218,7 +217,10 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
     // Once, since devices may round differently.
     stage.choice = chooseDevice(
         settings_.device, *step.filter, inputs,
-        [&] { return expectedSeconds(*step.filter, inputs, step.parameters) / cpu.coreEquivalents(); }, count);
+        [&] {
+          return expectedSeconds(*step.filter, inputs, step.parameters) / std::max(cpu.threads(), settings_.threads);
+        },
+        count);
     observer_.onNodeStart(step, *stage.choice);
     observer_.onNodeDeferred(step, count);
   }
@@ -231,8 +233,7 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
   };
   Ports outputs;
   try {
-    outputs = stage.hasMoved ? computeOn(cpu, {})
-                             : computeOn(device.isCuda() ? Executor::cuda(device.index) : cpu, settings_.resources);
+    outputs = stage.hasMoved ? computeOn(cpu, {}) : computeOn(Executor::of(device, cpu), settings_.resources);
   } catch (const OutOfMemory& shortage) {
     if (std::exchange(stage.hasMoved, true) || !movesToCpu(step, device, shortage, settings_, observer_)) {
       throw;

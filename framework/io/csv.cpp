@@ -119,10 +119,7 @@ bool needsApostrophe(std::string_view text) {
 
 /// Between tabs, such a text would be read as a number with a decimal comma.
 bool looksLikeCommaNumber(std::string text) {
-  text.erase(0, text.find_first_not_of('\''));
-  const bool hasComma = text.find(',') != std::string::npos;
-  std::ranges::replace(text, ',', '.');
-  return hasComma && parseNumber(text);
+  return parseCommaNumber(text.erase(0, text.find_first_not_of('\''))).has_value();
 }
 
 std::string withoutApostrophe(std::string text) {
@@ -130,9 +127,9 @@ std::string withoutApostrophe(std::string text) {
                                                                                          : std::move(text);
 }
 
-std::string cellFor(const std::string& text, char separator) {
+std::string cellFor(const std::string& text, bool commaMayBeDecimal) {
   const bool isMarked =
-      needsApostrophe(text) || ((separator != ',' || text.starts_with('\'')) && looksLikeCommaNumber(text));
+      needsApostrophe(text) || ((commaMayBeDecimal || text.starts_with('\'')) && looksLikeCommaNumber(text));
   std::string cell = isMarked ? "'" + text : text;
   if (cell.find_first_of(",;\t\r\n\"") == std::string::npos && trim(cell) == cell && !cell.starts_with('#') &&
       !cell.starts_with("\xEF\xBB\xBF")) {
@@ -159,9 +156,9 @@ std::string cellFor(double number) {
 
 std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalCommas) {
   Table::Numbers numbers;
-  for (std::string cell : cells) {
-    std::ranges::replace(cell, ',', decimalCommas ? '.' : ',');
-    const auto number = cell.empty() || cell == "NA" ? std::numeric_limits<double>::quiet_NaN() : parseNumber(cell);
+  for (const std::string& cell : cells) {
+    auto number = cell.empty() || cell == "NA" ? std::numeric_limits<double>::quiet_NaN() : parseNumber(cell);
+    number = !number && decimalCommas ? parseCommaNumber(cell) : number;
     if (!number || isIdentifier(cell)) {
       return std::nullopt;
     }
@@ -185,12 +182,12 @@ bool hasDecimalCommas(std::span<const Row> rows) {
   std::map<char, std::string> doubtful;
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
-      std::string cell = row.cells[column];
+      const std::string& cell = row.cells[column];
       const std::size_t mark = cell.find_first_of(",.");
       if (mark != std::string::npos && !textColumns.contains(column)) {
         const std::string where = std::format("line {} has '{}'", row.line, cell);
-        const char sign = std::exchange(cell[mark], ',');
-        if (mayGroupThousands(cell)) {
+        const char sign = cell[mark];
+        if (mayGroupThousands(cell, sign)) {
           doubtful.emplace(sign, where);
         } else {
           decimal = decimal || sign == ',';
@@ -309,12 +306,12 @@ std::string formatCsv(const Table& table, char separator) {
   const std::string between(1, separator);
   // A first row of numbers with decimal commas would be no header, whatever the separator.
   std::string text =
-      join(table.columns(), between, [](const auto& column) { return cellFor(column.name, '\t'); }) + '\n';
+      join(table.columns(), between, [](const auto& column) { return cellFor(column.name, true); }) + '\n';
   for (std::size_t row = 0; row < table.rows(); ++row) {
     text += join(table.columns(), between, [&](const Table::Column& column) {
       const auto* numbers = std::get_if<Table::Numbers>(&column.cells);
       // NaN is spelled out, since a row of empty cells would be skipped.
-      return numbers != nullptr ? cellFor(numbers->at(row)) : cellFor(column.text(row), separator);
+      return numbers != nullptr ? cellFor(numbers->at(row)) : cellFor(column.text(row), separator != ',');
     });
     text += '\n';
   }

@@ -35,6 +35,13 @@ FormatMatch matchFormat(const Registry& registry, const std::filesystem::path& p
   if (const FormatMatch found = findFormat(registry, path, type, writing); found.format != nullptr) {
     return found;
   }
+  if (const FileFormat* other = findFormat(registry, path, type, !writing).format;
+      other != nullptr && type == anyType) {
+    throw Error(std::format("the format {} can only be {}", other->name, writing ? "read" : "written"));
+  }
+  if (path == "-") {
+    throw Error("pipes are not used; name a file");
+  }
   const bool isPlainName = !path.has_extension() || lowerCase(path.extension().string()) == ".txt";
   std::vector<std::string> endings;
   for (const FileFormat& format : registry.formats()) {

@@ -57,22 +57,26 @@ struct Chunk {
   /// Into blocks that end on a byte boundary, so that chunks can simply follow each other.
   std::span<const std::byte> deflate(std::vector<std::uint8_t>& workspace) {
     deflated.resize(std::max(deflated.size(), plain.size() + plain.size() / 1000 + 1024));
+    // ISA-L's output depends on the address of its state unless it has some history. So the first byte is stored as it
+    // is.
+    const std::array stored{std::byte{0}, std::byte{1}, std::byte{0}, std::byte{0xfe}, std::byte{0xff}, plain.front()};
+    std::ranges::copy(stored, deflated.begin());
     const auto stream = std::make_unique<isal_zstream>();
-    isal_deflate_stateless_init(stream.get());
+    isal_deflate_init(stream.get());
     stream->level = 1;
     stream->level_buf = workspace.data();
     stream->level_buf_size = workspace.size();
     stream->flush = FULL_FLUSH;
-    stream->end_of_stream = 0;
-    stream->next_in = forIsal(plain.data());
-    stream->avail_in = plain.size();
-    stream->next_out = forIsal(deflated.data());
-    stream->avail_out = deflated.size();
-    if (isal_deflate_stateless(stream.get()) != COMP_OK) {
+    stream->next_in = forIsal(plain.data() + 1);
+    stream->avail_in = plain.size() - 1;
+    stream->next_out = forIsal(deflated.data() + stored.size());
+    stream->avail_out = deflated.size() - stored.size();
+    if (isal_deflate_set_dict(stream.get(), forIsal(plain.data()), 1) != COMP_OK ||
+        isal_deflate(stream.get()) != COMP_OK || stream->avail_out == 0) {
       throw Error("compression failed");
     }
     checksum = crc32_gzip_refl(0, forIsal(plain.data()), plain.size());
-    return std::span(deflated).first(stream->total_out);
+    return std::span(deflated).first(stored.size() + stream->total_out);
   }
 };
 

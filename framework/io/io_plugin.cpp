@@ -23,6 +23,7 @@ struct WriteParams {
 struct TableParams {
   std::string csv = "x,y\n";
   Table::Shape shape = Table::Shape::None;
+  std::optional<std::string> frame;
 };
 
 Warn warningsOf(const Call& call) {
@@ -30,7 +31,7 @@ Warn warningsOf(const Call& call) {
 }
 
 FilterSpec declareRead(const Registry& registry) {
-  return Filter<ReadParams>("io.read", "Read a file")
+  return Filter<ReadParams>(readFilter, "Read a file")
       .help(
           "Reads an image, or any data that a plugin has a format for. The file's ending picks the format. A video or "
           "a folder gives a sequence, and the filters that follow run on each of its items.")
@@ -50,7 +51,7 @@ FilterSpec declareRead(const Registry& registry) {
 }
 
 FilterSpec declareWrite(const Registry& registry) {
-  return Filter<WriteParams>("io.write", "Write a file")
+  return Filter<WriteParams>(writeFilter, "Write a file")
       .help(
           "Writes data in the format that the file's ending names. The file appears whole or not at all. With {} in "
           "its name, each item of a sequence gets a file of its own.")
@@ -64,14 +65,16 @@ FilterSpec declareWrite(const Registry& registry) {
 }
 
 FilterSpec declareTable() {
-  return Filter<TableParams>("io.table", "Table")
+  return Filter<TableParams>(tableFilter, "Table")
       .help("A table that is kept in the pipeline itself, such as seeds or outlines drawn in a viewer.")
       .output({.name = "output", .help = "The table", .type = std::string(Table::typeName)})
       .parameter(&TableParams::csv, "csv", "The header and the rows, as CSV")
       .choice(&TableParams::shape, "shape", "What the rows are", {Table::shapeNames.begin(), Table::shapeNames.end()})
+      .parameter(&TableParams::frame, "frame",
+                 "The coordinate system of world_x and world_y on a map, such as EPSG:32633")
       .hostOnly()
       .run([](Call& call, const TableParams& params) {
-        call.setOutput("output", share(parseCsv(params.csv, params.shape)));
+        call.setOutput("output", share(Table(parseCsv(params.csv).columns(), params.shape, params.frame.value_or(""))));
       });
 }
 

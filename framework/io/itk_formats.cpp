@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <format>
+#include <fstream>
 
 #include "framework/data/image_ops.h"
 #include "framework/data/text.h"
@@ -102,6 +103,11 @@ Geometry geometryIn(const itk::ImageIOBase& io, const Capacity& capacity) {
 }
 
 ImageInfo readHeader(itk::ImageIOBase& io, const fs::path& path, const Capacity& capacity) {
+  // libjpeg would print a line of its own, and ITK hide the cause.
+  if (std::ifstream file(path, std::ios::binary);
+      io.GetNameOfClass() == std::string_view("JPEGImageIO") && (file.get() != 0xff || file.get() != 0xd8)) {
+    throw Error("it does not start as a JPEG file does; it may be of another format than its name says");
+  }
   io.SetFileName(path.string());
   io.ReadImageInformation();
   const int rank = static_cast<int>(io.GetNumberOfDimensions());
@@ -162,7 +168,7 @@ Image greyIfColourless(const Image& image) {
 /// The image as the format can hold it. Losing pixels is an error, and losing anything else a warning.
 Image fitted(Image image, const std::string& format, const Capacity& capacity, const Warn& warn) {
   CpuExecutor cpu;
-  if (image.info().display == Display::Colour && image.info().components == 1 && capacity.axes < 4) {
+  if (image.info().hasColoursAsVolumes() && capacity.axes < 4) {
     image = volumesAsComponents(cpu, image);
   }
   const ImageInfo info = image.info();

@@ -20,10 +20,11 @@ void warnOfLosses(const ImageInfo& info, std::string_view format, const KeptGeom
   const Geometry plain;
   const Geometry& geometry = info.geometry;
   std::vector<std::string> lost;
-  // A format that never has a place for them takes a crop of a picture in silence.
-  const bool isPlaced = geometry.located || (kept.spacing && geometry.worldOf(info.start) != plain.origin);
+  // A format that never has a place for them takes a crop of a picture in silence. A picture stays one in any format.
+  const bool isPlaced = (geometry.located && info.axes > 2) ||
+                        ((kept.spacing || geometry.located) && geometry.worldOf(info.start) != plain.origin);
   for (const auto& [name, isLost] :
-       {std::pair{"spacing", !kept.spacing && (geometry.located || geometry.spacing != plain.spacing)},
+       {std::pair{"spacing", !kept.spacing && (isPlaced || geometry.spacing != plain.spacing)},
         {"unit", !kept.unit && !geometry.unit.empty() && geometry.unit != "mm"},
         {"origin", !kept.origin && isPlaced},
         {"orientation", !kept.orientation && geometry.direction != plain.direction}}) {

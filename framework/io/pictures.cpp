@@ -28,8 +28,9 @@ Image asEightBit(const Image& image, const Warn& warn) {
   }
   const double lowest = info.range ? info.range->front() : found.lowest;
   const double highest = info.range ? info.range->back() : found.highest;
-  warn(std::format("saved as 8 bits, with 0 for {:g} and 255 for {:g}; .tif, .nrrd and .nii keep the values", lowest,
-                   highest));
+  warn(std::format(
+      "saved as 8 bits, {}; .tif, .nrrd and .nii keep the values",
+      lowest == 0 && highest == 255 ? "rounded" : std::format("with 0 for {:g} and 255 for {:g}", lowest, highest)));
   const double scale = highest > lowest ? 255 / (highest - lowest) : 0;
   Image stretched(info.withType(PixelType::Float32));
   const std::span<float> levels = stretched.writeOnHost<float>();

@@ -15,8 +15,7 @@ namespace {
 /// the order is interleaved.
 template <class Visit>
 void forEachPlane(const ImageInfo& part, const ImageInfo& whole, RawOrder order, const Visit& visit) {
-  if (part.size[0] != whole.size[0] || part.type != whole.type ||
-      part.region().within(whole.region()) != part.region()) {
+  if (part.size[0] != whole.size[0] || part.type != whole.type || !whole.region().covers(part.region())) {
     throw Error("a part does not fit into its file");
   }
   const Index rowBytes = part.size[0] * static_cast<Index>(part.pixelBytes());

@@ -20,6 +20,7 @@ Image channelOf(const Image& image, int channel) {
   }
   ImageInfo one = info.map(info.type, isComponent ? info.volumes() : 1);
   one.display = info.display == Display::Labels || info.display == Display::Mask ? info.display : Display::Intensity;
+  one.range = info.range;
   one.noData = info.noData;
   Image result(one);
   const Index first = isComponent ? channel : channel * info.voxels();

@@ -49,11 +49,11 @@ std::string unitOf(const std::string& name) {
 
 /// Spacing has one unit, which is that along x.
 double inUnit(double length, const std::string& from, const std::string& to) {
-  static const std::map<std::string, double> nanometres{{"nm", 1}, {"um", 1e3}, {"mm", 1e6}, {"cm", 1e7}, {"m", 1e9}};
-  if (from != to && !(nanometres.contains(from) && nanometres.contains(to))) {
+  const std::optional<double> ratio = unitRatio(from, to);
+  if (!ratio) {
     throw Error(std::format("its axes have the units '{}' and '{}', which cannot be made one", to, from));
   }
-  return from == to ? length : length * nanometres.at(from) / nanometres.at(to);
+  return *ratio < 1 ? length / std::round(1 / *ratio) : length * *ratio;  // exact for round numbers
 }
 
 TiffAxes ofImageJ(const TiffFile& file, const std::string& description, Index pages) {

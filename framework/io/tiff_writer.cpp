@@ -117,9 +117,7 @@ PartWriter create(const ImageInfo& info, bool asStored, const fs::path& path) {
   return create(asStored && info.noData ? info.withType(info.noData->type) : info, marker, path, isOmeName(path));
 }
 
-bool hasColourVolumes(const ImageInfo& info) {
-  return info.display == Display::Colour && info.components == 1 && info.volumes() > 1;
-}
+bool hasColourVolumes(const ImageInfo& info) { return info.hasColoursAsVolumes() && info.volumes() > 1; }
 
 void warnOfTiffLosses(const ImageInfo& info, const fs::path& path, const Warn& warn) {
   if (!isOnMap(info)) {

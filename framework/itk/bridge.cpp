@@ -63,8 +63,6 @@ class ItkObserver : public RunObserver {
   itk::ProcessObject& process_;
 };
 
-bool covers(const Region& outer, const Region& inner) { return inner.within(outer) == inner; }
-
 template <class Port>
 std::string imagePort(const std::vector<Port>& ports, const std::string& name, std::string_view kind) {
   for (const Port& port : ports) {
@@ -150,7 +148,19 @@ ItkData* ItkBridge::GetDataOutput(const std::string& port) {
       throw UsageError(std::format("the output '{}' is an image; get it with GetNamedOutput", port));
     }
   });
-  return dataOutput(port);
+  // Beside images, only those that have been asked for are computed. Such an output has its port's name.
+  ItkData* const output = dataOutput(port);
+  const Links images = outputLinks();
+  const bool isNew = output->GetObjectName().empty();
+  output->SetObjectName(port);
+  if (isNew && !images.empty() && output->Get() == nullptr) {
+    const bool isCurrent = images.begin()->second.image->GetUpdateMTime() > owner_.GetMTime();
+    owner_.Modified();
+    if (isCurrent) {
+      owner_.Update();
+    }
+  }
+  return output;
 }
 
 DataPtr ItkBridge::GetOutputData(const std::string& port) {
@@ -267,7 +277,7 @@ Image ItkBridge::requestedPixels(const Link& link) {
   requestInputs();
   const Region region = link.access->describe(*link.image, Extent::Requested).region();
   // In a diamond, the other branch may have released it since, or asked for another part.
-  if (!covers(atHand().info().region(), region)) {
+  if (!atHand().info().region().covers(region)) {
     link.image->PropagateRequestedRegion();
     link.image->UpdateOutputData();
   }
@@ -301,7 +311,7 @@ bool ItkBridge::hasHandedOver(const itk::DataObject* output) {
   return std::ranges::any_of(std::views::values(outputs), [&](const Link& link) {
     const std::optional<Image> offered = link.image == output ? Handover::offered(*output) : std::nullopt;
     return offered && Handover::isUnseen(*output) &&
-           covers(offered->info().region(), link.access->describe(*output, Extent::Requested).region());
+           offered->info().region().covers(link.access->describe(*output, Extent::Requested).region());
   });
 }
 
@@ -310,7 +320,8 @@ Ports ItkBridge::compute(const Ports& inputs, const Ports& targets) {
   FilterRequest request{
       .filter = filter_->id, .inputs = inputs, .parameters = parameters_, .part = requested_, .overwrite = overwrite_};
   for (const OutputPort& port : filter_->outputs) {
-    if (port.type != Image::typeName || outputs.contains(port.name)) {
+    if (port.type == Image::typeName ? outputs.contains(port.name)
+                                     : outputs.empty() || !dataOutput(port.name)->GetObjectName().empty()) {
       request.wanted.insert(port.name);
     }
     if (targets.contains(port.name) &&

@@ -11,6 +11,11 @@
 
 namespace voxloom {
 
+// The framework's own filters.
+inline constexpr const char* readFilter = "io.read";
+inline constexpr const char* writeFilter = "io.write";
+inline constexpr const char* tableFilter = "io.table";
+
 /// A case for `voxloom bench`: one filter on generated inputs. Its rate counts the first input's voxels.
 struct Benchmark {
   std::string name;

@@ -2,8 +2,8 @@
 
 #include <nanobind/ndarray.h>
 
+#include <bit>
 #include <format>
-#include <numeric>
 #include <set>
 
 #include "framework/data/image_ops.h"
@@ -53,12 +53,6 @@ CopyBlock::Axes sizesOf(const ImageInfo& info) {
   return {info.components, info.size[0], info.size[1], info.size[2], info.size[3]};
 }
 
-CopyBlock::Axes denseStrides(const CopyBlock::Axes& sizes) {
-  CopyBlock::Axes strides{};
-  std::exclusive_scan(sizes.begin(), sizes.end(), strides.begin(), Index{1}, std::multiplies());
-  return strides;
-}
-
 /// [z,] y, x [, t] [, c].
 std::string axesOf(const ImageInfo& info) {
   return std::format("{}yx{}{}", info.axes > 2 ? "z" : "", info.volumes() > 1 ? "t" : "",
@@ -79,7 +73,7 @@ Held fromArray(const AnyArray& array, std::string axes) {
     block.size.at(axisLetters.find(axes[axis])) = static_cast<Index>(array.shape(axis));
     block.inputStrides.at(axisLetters.find(axes[axis])) = array.stride(axis);
   }
-  block.outputStrides = denseStrides(block.size);
+  block.outputStrides = CopyBlock::denseStrides(block.size);
   const auto& [channels, x, y, z, volumes] = block.size;
   if (array.size() == 0 || channels > mostArrayChannels) {
     throw UsageError("the array is empty, or has over a million channels");
@@ -122,7 +116,7 @@ nb::ndarray<nb::array_api> toArray(const Held& held) {
   std::vector<std::int64_t> strides;
   for (const char letter : axesOf(image->info())) {
     shape.push_back(sizesOf(image->info()).at(axisLetters.find(letter)));
-    strides.push_back(denseStrides(sizesOf(image->info())).at(axisLetters.find(letter)));
+    strides.push_back(CopyBlock::denseStrides(sizesOf(image->info())).at(axisLetters.find(letter)));
   }
   void* const first = pixels->get();
   const nb::capsule owner(pixels.release(),
@@ -183,6 +177,10 @@ void bindImages(nb::module_& module) {
   module.def("stream", [](int gpu) {
     const CurrentGpuKeeper keeper;
     return reinterpret_cast<std::uintptr_t>(streamOf(Executor::cuda(gpu)));
+  });
+  module.def("order_after", [](int gpu, std::uintptr_t stream) {
+    const CurrentGpuKeeper keeper;
+    orderAfter(Executor::cuda(gpu), std::bit_cast<CUstream_st*>(stream));
   });
   module.def("settle", [](const Held& held) {
     if (Executor* gpu = imageIn(held).gpu()) {

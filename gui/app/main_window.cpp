@@ -176,7 +176,7 @@ void MainWindow::openExample(const fs::path& file) {
     std::vector<std::string> shown;
     std::ranges::transform(session_.project().layers, std::back_inserter(shown),
                            [](const Layer& layer) { return layer.source.node; });
-    session_.runner().apply(shown, false);
+    session_.runner().apply(shown);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "framework/data/text.h"
 #include "framework/io/files.h"
+#include "framework/io/reading.h"
 #include "gui/model/edits.h"
 
 namespace voxloom::gui {
@@ -42,8 +43,8 @@ class Script {
   std::string want(const Address& wanted, const std::string& file = "") {
     const Address output = pastBypasses(registry_, pipeline_, wanted);
     const Node& node = pipeline_.node(output.node);
-    if (node.filter == readFilter) {
-      return toText(registry_.filter(node.filter).resolve(node.parameters).at("path"));
+    if (node.filter == readFilter && readOptionsOf(node).empty()) {
+      return pathOf(node);
     }
     if (!files_.contains(output)) {
       files_[output] = file.empty() ? fileNameFor(registry_, output, resultOf_(output)) : file;
@@ -63,6 +64,10 @@ class Script {
     if (outputs.empty()) {
       return "";
     }
+    if (node.filter == readFilter) {
+      return std::format("voxloom convert {} {}{}", forShell(pathOf(node)), forShell(files_.at({node.name, "output"})),
+                         readOptionsOf(node));
+    }
     const FilterSpec& filter = registry_.filter(node.filter);
     std::string text = "voxloom " + filter.id;
     for (const InputPort& port : filter.inputs) {
@@ -77,6 +82,19 @@ class Script {
   }
 
  private:
+  [[nodiscard]] std::string pathOf(const Node& reader) const {
+    return toText(registry_.filter(readFilter).resolve(reader.parameters).at("path"));
+  }
+
+  /// On a filter's own line they would hold for all of its images.
+  [[nodiscard]] std::string readOptionsOf(const Node& reader) const {
+    const Parameters parameters = registry_.filter(readFilter).resolve(reader.parameters);
+    return join(readOptionNames, "", [&](const char* name) {
+      return std::holds_alternative<std::monostate>(parameters.at(name)) ? ""
+                                                                         : option(name, toText(parameters.at(name)));
+    });
+  }
+
   std::string inputOption(const Node& node, const InputPort& port) {
     if (node.inputs.contains(port.name)) {
       const std::string file = want(node.inputs.at(port.name));

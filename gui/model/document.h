@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "framework/plugin/registry.h"
-#include "gui/model/scene.h"
+#include "gui/render/scene.h"
 
 namespace voxloom::gui {
 

@@ -6,16 +6,11 @@
 #include <set>
 
 #include "framework/plugin/registry.h"
-#include "gui/model/scene.h"
+#include "gui/render/scene.h"
 
 namespace voxloom::gui {
 
 using Names = std::set<std::string>;
-
-// The framework's own filters.
-inline constexpr const char* readFilter = "io.read";
-inline constexpr const char* writeFilter = "io.write";
-inline constexpr const char* tableFilter = "io.table";
 
 /// Null if its plugin is missing, or there is no such node.
 const FilterSpec* filterOf(const Registry& registry, const Pipeline& pipeline, const std::string& node);

@@ -63,11 +63,11 @@ void Runner::request(Pipeline pipeline, std::vector<Address> shown, const RunSet
   startPass();
 }
 
-void Runner::apply(const std::vector<std::string>& nodes, bool overwrite) {
+void Runner::apply(const std::vector<std::string>& nodes, const std::set<std::string>& replacing) {
   for (const std::string& last : nodes) {
     const std::scoped_lock lock(mutex_);
     for (const std::string& name : lineage(newest_->pipeline, last)) {
-      applied_[newest_->recipes.at(name)] = overwrite;
+      applied_[newest_->recipes.at(name)] = replacing.contains(name);
       cancelled_.erase(newest_->recipes.at(name));
     }
   }
@@ -115,7 +115,9 @@ void Runner::save(const Address& output, const std::filesystem::path& file) {
     emit saved(tr("It will be saved when the running filter is done."), false);
   }
   saving_.insert(file);
-  post("save " + file.string(), [this, output, file](const RequestPtr& request) {
+  // The user was asked about this name alone, as it is now, and not about those that a {} in it stands for.
+  const bool overwrite = std::filesystem::exists(file);
+  post("save " + file.string(), [this, output, file, overwrite](const RequestPtr& request) {
     Watch watch(*this, request, Watch::Manner::Insistent);
     std::string message = "Saved " + file.string();
     bool failed = false;
@@ -125,8 +127,7 @@ void Runner::save(const Address& output, const std::filesystem::path& file) {
       if (data->type() == Sequence::typeName) {
         watch.follow(output.node, true);
       }
-      // The user was asked about this name alone, not about those that a {} in it stands for.
-      writeData(registry_, *withProgress(data, watch), file, std::filesystem::exists(file),
+      writeData(registry_, *withProgress(data, watch), file, overwrite,
                 [&](const std::string& warning) { message += "\n" + warning; });
     } catch (const std::exception& error) {
       message = std::format("{} was not saved: {}", output.text(), error.what());

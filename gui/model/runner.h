@@ -29,8 +29,8 @@ class Runner : public QObject {
 
   /// The newest request wins. Work that it still needs goes on.
   void request(Pipeline pipeline, std::vector<Address> shown, const RunSettings& settings, Index item);
-  /// Lets these nodes, and those that feed them, run once as they are now set.
-  void apply(const std::vector<std::string>& nodes, bool overwrite);
+  /// Lets these nodes, and those that feed them, run once as they are now set. Some may replace files.
+  void apply(const std::vector<std::string>& nodes, const std::set<std::string>& replacing = {});
   void cancel();
 
   /// While this node waits, a region of its outputs is kept current and stands in for the whole.

@@ -6,12 +6,6 @@
 
 namespace voxloom::gui {
 
-QString sentence(std::string_view message) {
-  const QString text = qt(message);
-  const bool startsWithName = text.section(' ', 0, 0).contains('.') || text.section(' ', 0, 0).contains('/');
-  return startsWithName ? text : text.left(1).toUpper() + text.mid(1);
-}
-
 Session::Session(const Registry& registry, RunSettings settings)
     : registry_(registry), settings_(std::move(settings)), document_(registry), runner_(registry) {
   connect(&document_, &Document::changed, this, &Session::onProjectChanged);
@@ -35,10 +29,13 @@ std::string Session::typeOf(const Address& output) const {
 }
 
 std::optional<ImageInfo> Session::gridOf(const std::string& node) const {
-  const std::optional<Address> source = gridSourceOf(registry_, pipeline(), node);
-  const DataPtr data = source ? runner_.result(*source) : nullptr;
-  const auto* image = dataAs<Image>(data);
-  return image == nullptr ? std::nullopt : std::optional(image->info());
+  return gridUnder(registry_, pipeline(), node, [this](const Address& output) { return runner_.result(output); });
+}
+
+std::optional<ImageInfo> Session::gridOrShown(const std::string& node) const {
+  const std::optional<ImageInfo> own = gridOf(node);
+  const std::optional<Stack> stack = own ? std::nullopt : stackOf(shown());
+  return stack ? stack->grid : own;
 }
 
 std::optional<ItemPlace> Session::item() const {

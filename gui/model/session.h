@@ -4,13 +4,10 @@
 #include "gui/model/edits.h"
 #include "gui/model/items.h"
 #include "gui/model/pictures.h"
+#include "gui/model/qt_text.h"
 #include "gui/model/runner.h"
 
 namespace voxloom::gui {
-
-inline QString qt(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
-/// With a capital, for messages that were written to follow "voxloom: ".
-QString sentence(std::string_view message);
 
 /// All that one window is about: the document, its results, what is selected and where the user looks. Widgets speak
 /// to it, and never to each other.
@@ -36,6 +33,8 @@ class Session : public QObject {
   /// What an output gives, as far as is known.
   [[nodiscard]] std::string typeOf(const Address& output) const;
   [[nodiscard]] std::optional<ImageInfo> gridOf(const std::string& node) const;
+  /// That, or else the one along which the views are cut.
+  [[nodiscard]] std::optional<ImageInfo> gridOrShown(const std::string& node) const;
   /// Null until it is ready, which `resultsChanged` tells.
   PicturePtr pictureOf(const Address& output) { return pictures_.of(output, runner_.result(output)); }
   [[nodiscard]] const std::vector<Shown>& shown() const { return shown_; }

@@ -73,17 +73,13 @@ std::optional<ItemPlace> itemShown(const Registry& registry, const Project& proj
   return std::nullopt;
 }
 
-namespace {
-
-std::optional<ImageInfo> gridUnder(const Registry& registry, const Pipeline& pipeline, const Layer& layer,
+std::optional<ImageInfo> gridUnder(const Registry& registry, const Pipeline& pipeline, const std::string& node,
                                    const ResultOf& resultOf) {
-  const std::optional<Address> source = gridSourceOf(registry, pipeline, layer.source.node);
+  const std::optional<Address> source = gridSourceOf(registry, pipeline, node);
   const DataPtr under = source ? resultOf(*source) : nullptr;
   const auto* image = dataAs<Image>(under);
   return image == nullptr ? std::nullopt : std::optional(image->info());
 }
-
-}  // namespace
 
 std::vector<Shown> shownOf(const Registry& registry, const Project& project, const ResultOf& resultOf,
                            const std::function<PicturePtr(const Address&)>& pictureOf,
@@ -97,7 +93,8 @@ std::vector<Shown> shownOf(const Registry& registry, const Project& project, con
       const bool isOverlay = item && table->shape() != Table::Shape::None;
       const DataPtr rows = isOverlay ? rowsOfItem(data, item->sequence->layout(), item->index) : data;
       shown.table = {rows, dataAs<Table>(rows)};
-      shown.grid = worldGridOf(*table) ? worldGridOf(*table) : gridUnder(registry, project.pipeline, layer, resultOf);
+      shown.grid = worldGridOf(*table) ? worldGridOf(*table)
+                                       : gridUnder(registry, project.pipeline, layer.source.node, resultOf);
     } else if (data != nullptr) {
       shown.picture = pictureOf(layer.source);
       shown.weights = port->weights.empty() ? nullptr : pictureOf({.node = layer.source.node, .name = port->weights});

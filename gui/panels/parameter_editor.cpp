@@ -110,7 +110,10 @@ std::optional<Pair> ParameterEditor::sliderRange() const {
   if (!range && limits.minimum && limits.maximum && *limits.maximum - *limits.minimum <= widest) {
     range = {*limits.minimum, *limits.maximum};
   }
-  const Pair guess = range.value_or(Pair{std::min(4 * usual, 0.0), std::max(4 * usual, 0.0)});
+  Pair guess = range.value_or(Pair{std::min(4 * usual, 0.0), std::max(4 * usual, 0.0)});
+  if (const std::optional<ImageInfo> grid = session_.gridOf(session_.selected()); grid && limits.unit == spacingUnit) {
+    guess = {guess[0] * grid->geometry.spacing[0], guess[1] * grid->geometry.spacing[0]};
+  }
   const Pair allowed{std::max(guess[0], limits.minimum.value_or(guess[0])),
                      std::min(guess[1], limits.maximum.value_or(guess[1]))};
   return allowed[0] < allowed[1] ? std::optional(allowed) : std::nullopt;

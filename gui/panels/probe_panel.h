@@ -35,8 +35,6 @@ class ProbePanel : public QWidget {
  public:
   explicit ProbePanel(Session& session);
 
-  [[nodiscard]] const SeriesPlot& plot() const { return *plot_; }
-
  private:
   /// A model's output and the input that it predicts.
   struct Fit {

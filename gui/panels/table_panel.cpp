@@ -166,10 +166,9 @@ void TablePanel::refresh() {
 
 void TablePanel::edit(const QString& what, const std::function<void(Sheet&)>& change) {
   session_.edit(what, [&](Project& project) {
-    Node& node = project.pipeline.node(source_.value_or(Address()).node);
-    Sheet sheet(Sheet::tableIn(node));
-    change(sheet);
-    sheet.storeIn(node);
+    const std::string node = source_.value_or(Address()).node;
+    Sheet::edit(project.pipeline.node(node), session_.gridOrShown(node),
+                [&](const Table&, Sheet& sheet) { change(sheet); });
   });
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gui/model/scene.h"
+#include "gui/render/scene.h"
 
 namespace voxloom::gui {
 

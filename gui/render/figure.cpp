@@ -50,12 +50,28 @@ void addPanes(std::vector<Pane>& panes, const Stack& stack, const Navigation& na
 
 }  // namespace
 
+std::array<std::vector<Shown>, 2> comparedLayers(std::vector<Shown> layers) {
+  std::erase_if(layers, [](const Shown& shown) { return !shown.layer.visible; });
+  if (layers.size() < 2) {
+    return {layers, layers};
+  }
+  const Shown top = layers.back();
+  layers.pop_back();
+  std::vector<Shown> withTop = layers;
+  std::erase_if(withTop, [&](const Shown& shown) {
+    return top.table != nullptr && shown.table != nullptr && shown.table->shape() == top.table->shape() &&
+           shown.layer.source.name == top.layer.source.name;
+  });
+  withTop.push_back(top);
+  return {layers, withTop};
+}
+
 std::vector<Pane> panesOf(const std::vector<Shown>& layers, const Navigation& navigation, QSize size) {
-  std::vector<Shown> lower = layers;
-  std::erase_if(lower, [](const Shown& shown) { return !shown.layer.visible; });
-  lower.resize(navigation.comparison == Comparison::SideBySide && !lower.empty() ? lower.size() - 1 : 0);
+  const auto [without, with] = comparedLayers(layers);
+  const bool isSplit = navigation.comparison == Comparison::SideBySide && without != with;
   std::vector<Stack> stacks;
-  for (const std::optional<Stack>& stack : {stackOf(lower), stackOf(layers)}) {
+  for (const std::optional<Stack>& stack :
+       {isSplit ? stackOf(without) : std::nullopt, stackOf(isSplit ? with : layers)}) {
     if (stack) {
       stacks.push_back(*stack);
     }
@@ -134,7 +150,7 @@ QImage thumbnailOf(const DataPtr& data, int side) {
     middle.start[2] += middle.size[2] / 2;
     middle.size[2] = 1;
     CpuExecutor cpu;
-    Executor& executor = image->isOn(Device::cuda()) && !image->isOn(Device::cpu()) ? Executor::cuda() : cpu;
+    Executor& executor = image->gpu() != nullptr && !image->isOn(Device::cpu()) ? *image->gpu() : cpu;
     shown.picture =
         std::make_shared<Picture>(cropped(executor, image->onlyOn(executor), middle), Picture::Pyramid::Without);
   } else if (const auto* table = dataAs<Table>(data)) {

@@ -20,7 +20,10 @@ struct Pane {
   [[nodiscard]] Plane plane(const Navigation& navigation) const { return {stack.grid, view, navigation, rect.size()}; }
 };
 
-/// A comparison sets the layers without the top one beside all of them. To blink, leave the top one out.
+/// The visible layers without the top one, and with it. Lines hide nothing, so the second lacks others of their kind.
+std::array<std::vector<Shown>, 2> comparedLayers(std::vector<Shown> layers);
+
+/// To blink, give it each of the compared layers in turn.
 std::vector<Pane> panesOf(const std::vector<Shown>& layers, const Navigation& navigation, QSize size);
 
 /// The images and overlays of a slice.

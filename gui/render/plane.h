@@ -4,7 +4,7 @@
 #include <QSizeF>
 #include <string>
 
-#include "gui/model/scene.h"
+#include "gui/render/scene.h"
 #include "gui/render/space.h"
 
 namespace voxloom::gui {

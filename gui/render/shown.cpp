@@ -126,8 +126,13 @@ Pair Shown::window(Index frame) const {
 }
 
 bool Shown::operator==(const Shown& other) const {
-  return std::tie(layer, picture, table, weights, remark) ==
-         std::tie(other.layer, other.picture, other.table, other.weights, other.remark);
+  const auto placeOf = [](const Shown& shown) {
+    return shown.grid ? std::optional(std::tuple(shown.grid->region(), shown.grid->geometry, shown.grid->chart))
+                      : std::nullopt;
+  };
+  return std::tie(layer, picture, table, weights, family, remark) ==
+             std::tie(other.layer, other.picture, other.table, other.weights, other.family, other.remark) &&
+         placeOf(*this) == placeOf(other);
 }
 
 std::optional<Stack> stackOf(std::vector<Shown> layers) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "framework/data/table.h"
-#include "gui/model/scene.h"
 #include "gui/render/picture.h"
+#include "gui/render/scene.h"
 
 namespace voxloom::gui {
 

@@ -38,17 +38,14 @@ void Canvas::refresh() {
     blinks ? blink_.start() : blink_.stop();
     blinkedOff_ = false;
   }
-  std::vector<Shown> layers = session_.shown();
-  std::erase_if(layers, [](const Shown& shown) { return !shown.layer.visible; });
-  if (blinkedOff_ && layers.size() > 1) {
-    layers.pop_back();
-  }
-  panes_ = panesOf(layers, session_.navigation(), size());
+  panes_ = panesOf(blinks ? comparedLayers(session_.shown()).at(blinkedOff_ ? 0 : 1) : session_.shown(),
+                   session_.navigation(), size());
   std::erase_if(rasters_, [&](const auto& raster) {
     return raster.first.first >= std::ssize(panes_) || (raster.first.second && !blinks);
   });
   updatePen();
   updatePreview();
+  describe();
   update();
 }
 

@@ -61,7 +61,7 @@ class Canvas : public QWidget {
   [[nodiscard]] Gesture gestureFor(const QMouseEvent& event, const Pane& pane) const;
   void carryOn(Gesture gesture, const Pane& pane, QPointF position);
   void moveCrosshair(const Pane& pane, const Point& index);
-  void describe(const Pane& pane, QPointF position);
+  void describe();
   void adjustContrast(QPointF shift);
 
   Session& session_;
@@ -70,6 +70,7 @@ class Canvas : public QWidget {
   SolidViews solids_;
   std::unique_ptr<Pen> pen_;
   std::string penKey_;
+  std::optional<QPointF> pointer_;
   QTimer blink_;
   bool blinkedOff_ = false;
   int current_ = 0;

@@ -169,13 +169,15 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
   const Pane pane = *current();
   const bool follows = gesture_ == Gesture::None && event->modifiers() == Qt::ShiftModifier;
   carryOn(follows ? Gesture::Crosshair : gesture_, pane, event->position());
-  describe(pane, event->position());
+  pointer_ = event->position();
+  describe();
 }
 
-void Canvas::describe(const Pane& pane, QPointF position) {
+void Canvas::describe() {
   QString text;
-  if (pane.view != View::ThreeD) {
-    const Point index = pane.plane(session_.navigation()).indexAt(position - pane.rect.topLeft(), pane.stack.grid);
+  if (pointer_ && current() != nullptr && current()->view != View::ThreeD) {
+    const Pane& pane = *current();
+    const Point index = pane.plane(session_.navigation()).indexAt(*pointer_ - pane.rect.topLeft(), pane.stack.grid);
     if (voxelAt(pane.stack.grid, index) >= 0) {
       text = qt(join(describePlace(pane.stack, index, session_.navigation().frame), "     ",
                      [](const auto& line) { return line.first + " " + line.second; }));
@@ -221,7 +223,8 @@ void Canvas::wheelEvent(QWheelEvent* event) {
     wheelRest_ += event->angleDelta().y();
     stepSlice(wheelRest_ / notch);
     wheelRest_ %= notch;
-    describe(*current(), event->position());
+    pointer_ = event->position();
+    describe();
   }
 }
 

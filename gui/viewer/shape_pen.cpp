@@ -137,11 +137,7 @@ class ShapePen : public Pen {
     session_.edit(
         QObject::tr("Draw"),
         [&](Project& project) {
-          Node& node = project.pipeline.node(session_.selected());
-          const Table table = Sheet::tableIn(node);
-          Sheet sheet(table);
-          edit(table, sheet);
-          sheet.storeIn(node);
+          Sheet::edit(project.pipeline.node(session_.selected()), session_.gridOrShown(session_.selected()), edit);
         },
         "draw");
   }

@@ -5,7 +5,7 @@
 #include <QWheelEvent>
 
 #include "framework/data/text.h"
-#include "gui/model/session.h"
+#include "gui/model/qt_text.h"
 #include "gui/widgets/theme.h"
 
 namespace voxloom::gui {

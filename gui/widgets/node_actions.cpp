@@ -2,6 +2,7 @@
 
 #include <QMessageBox>
 
+#include "framework/io/folders.h"
 #include "gui/model/command_line.h"
 #include "gui/model/sheet.h"
 #include "gui/widgets/controls.h"
@@ -12,17 +13,24 @@ namespace {
 /// A pipeline file has room for about this much.
 constexpr std::size_t mostCellsToEdit = 200'000;
 
-QStringList filesReplacedBy(Session& session, const std::vector<std::string>& nodes) {
-  const Pipeline pipeline = movedTo(session.registry(), session.document().runnable(), {});
+QStringList filesReplacedBy(Session& session, const Node& node) {
+  const FilterSpec* filter = session.filterOf(node.name);
+  const DataPtr input =
+      node.inputs.empty()
+          ? nullptr
+          : session.runner().whole(pastBypasses(session.registry(), session.pipeline(), node.inputs.begin()->second));
   QStringList files;
-  for (const std::string& name : nodes) {
-    const Node& node = pipeline.node(name);
-    const FilterSpec* filter = session.filterOf(name);
-    for (const ParameterSpec& parameter :
-         filter == nullptr || node.bypassed ? std::vector<ParameterSpec>() : filter->parameters) {
-      if (parameter.kind == ParameterSpec::Kind::OutputPath && node.parameters.contains(parameter.name) &&
-          std::filesystem::exists(toText(node.parameters.at(parameter.name)))) {
-        files << qt(toText(node.parameters.at(parameter.name)));
+  for (const ParameterSpec& parameter :
+       filter == nullptr || node.bypassed ? std::vector<ParameterSpec>() : filter->parameters) {
+    if (parameter.kind == ParameterSpec::Kind::OutputPath && node.parameters.contains(parameter.name)) {
+      const std::filesystem::path path = toText(node.parameters.at(parameter.name));
+      const auto* sequence = dataAs<Sequence>(input);
+      const auto each =
+          sequence == nullptr ? std::vector<std::filesystem::path>() : filesOfItems(path, sequence->layout());
+      for (const std::filesystem::path& file : each.empty() ? std::vector{path} : each) {
+        if (std::filesystem::exists(file)) {
+          files << qt(file.string());
+        }
       }
     }
   }
@@ -33,7 +41,15 @@ QStringList filesReplacedBy(Session& session, const std::vector<std::string>& no
 
 void applyNodes(Session& session, QWidget* parent, const std::vector<std::string>& nodes) {
   session.attempt([&] {
-    const QStringList files = filesReplacedBy(session, nodes);
+    const Pipeline pipeline = movedTo(session.registry(), session.document().runnable(), {});
+    QStringList files;
+    std::set<std::string> replacing;
+    for (const std::string& node : nodes) {
+      if (const QStringList own = filesReplacedBy(session, pipeline.node(node)); !own.empty()) {
+        files << own;
+        replacing.insert(node);
+      }
+    }
     QMessageBox question(
         QMessageBox::Question, QObject::tr("Replace files"),
         QObject::tr("Replace these files?\n\n") + files.mid(0, 12).join('\n') + (files.size() > 12 ? "\n…" : ""),
@@ -42,7 +58,7 @@ void applyNodes(Session& session, QWidget* parent, const std::vector<std::string
     question.setDefaultButton(QMessageBox::Cancel);
     if (files.empty() || question.exec() == QMessageBox::Yes) {
       session.setPreview(Session::Preview::Off);
-      session.runner().apply(nodes, !files.empty());
+      session.runner().apply(nodes, replacing);
     }
   });
 }

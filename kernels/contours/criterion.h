@@ -3,8 +3,8 @@
 // The negative log-likelihood of regions with fitted parameters, in nats and without constants (Chesnaud, Réfrégier and
 // Boulet 1999).
 
-#include "kernels/contours/exact_math.h"
 #include "kernels/contours/levels.h"
+#include "kernels/image/exact_math.h"
 
 namespace voxloom::contours {
 

@@ -1,7 +1,7 @@
 #include "kernels/contours/cumulated.h"
 
+#include "kernels/core/atomics.h"
 #include "kernels/core/pointwise.h"
-#include "kernels/image/atomics.h"
 
 namespace voxloom::contours {
 namespace {
@@ -26,15 +26,46 @@ void forEachRow(Backend& executor, int rows, const Body& body) {
   }
 }
 
-struct CumulateRow {
-  Cumulated table;
+#ifdef __CUDACC__
 
-  VOXLOOM_KERNEL void operator()(int y) const {
-    if (y < table.size.y) {
-      table.cumulateRow(y);
+/// A thread for each row would leave most of a GPU idle. So pieces of rows are summed first, and each then goes on from
+/// those before it.
+struct CumulatePieces {
+  static constexpr int blocks = 32;
+
+  Cumulated table;
+  /// [piece][y]
+  Cumulated::Record* totals;
+  int channel;
+  bool hasTotals;
+
+  template <class V>
+  VOXLOOM_KERNEL void at(Index piece, Index row) const {
+    const auto y = static_cast<int>(row);
+    Cumulated::Record total{};
+    for (Index before = 0; hasTotals && before < piece; ++before) {
+      const Cumulated::Record own = totals[before * table.size.y + y];
+      total = {total.count + own.count, total.sum + own.sum, total.squares + own.squares};
+    }
+    const int first = static_cast<int>(piece) * blocks;
+    const int whole = table.size.x / Cumulated::blockWidth;
+    table.withAdder(channel, [&](const auto& add) {
+      for (int block = first; block < lanes::min(first + blocks, whole + 1); ++block) {
+        if (hasTotals) {
+          table.record(channel, y, block) = total;
+        }
+        if (block < whole) {
+          add(total, y, block * Cumulated::blockWidth, Cumulated::blockWidth);
+        }
+      }
+    });
+    if (!hasTotals) {
+      totals[piece * table.size.y + y] = total;
     }
   }
 };
+
+#endif
 
 /// How many threads share an edge's rows.
 int sharersOf(const std::vector<Edge>& edges) {
@@ -52,7 +83,7 @@ struct SumEdge {
     table.sumAlong(edges[item / sharers], static_cast<int>(item % sharers), sharers,
                    [&](int index, std::uint64_t amount) {
                      std::uint64_t& total = sums[item / sharers].values[index];
-                     onGpu ? image::atomics::add(total, amount) : total += amount;
+                     onGpu ? atomics::add(total, amount) : total += amount;
                    });
   }
 };
@@ -65,8 +96,7 @@ struct FlipBits {
 
   VOXLOOM_KERNEL void operator()(Index item) const {
     forEachCrossing(edges[item / sharers], static_cast<int>(item % sharers), sharers, [&](int y, int x) {
-      image::atomics::Shared<std::uint32_t>(bits[y * wordsPerRow + x / 32])
-          .fetch_xor(1U << (x % 32), image::atomics::relaxed);
+      atomics::Shared<std::uint32_t>(bits[y * wordsPerRow + x / 32]).fetch_xor(1U << (x % 32), atomics::relaxed);
     });
   }
 };
@@ -125,7 +155,7 @@ struct AddSteps {
   VOXLOOM_KERNEL void operator()(Index edge) const {
     forEachCrossing(edges[edge], 0, 1, [&](int y, int x) {
       if (x < width) {
-        image::atomics::add(labels[Index{y} * width + x], steps[edge]);
+        atomics::add(labels[Index{y} * width + x], steps[edge]);
       }
     });
   }
@@ -145,7 +175,18 @@ struct SumSteps {
 
 }  // namespace
 
-void Cumulate::operator()(Backend& executor) const { forEachRow(executor, table.size.y, CumulateRow{table}); }
+void Cumulate::operator()(Backend& executor) const {
+#ifdef __CUDACC__
+  const Index pieces = table.size.x / Cumulated::blockWidth / CumulatePieces::blocks + 1;
+  const Buffer<Cumulated::Record> totals = executor.allocate<Cumulated::Record>(pieces * table.size.y);
+  for (int channel = 0; channel < table.levels.channels; ++channel) {
+    forEachInRows<float>(executor, pieces - 1, table.size.y, CumulatePieces{table, totals.data(), channel, false});
+    forEachInRows<float>(executor, pieces, table.size.y, CumulatePieces{table, totals.data(), channel, true});
+  }
+#else
+  forEachRow(executor, table.size.y, [this](int y) { table.cumulateRow(y); });
+#endif
+}
 
 std::vector<Sums> SumEdges::operator()(Backend& executor) const {
   const Buffer<Edge> there = executor.upload(*edges);

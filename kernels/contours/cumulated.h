@@ -42,19 +42,36 @@ struct Cumulated {
     return (!levels.hasGaps || level != static_cast<T>(~0U)) && (owners == nullptr || owners[pixel] == owner);
   }
 
-  /// Calls `use(add)`, where `add(record, y, from, count)` adds that many pixels of a row to a record.
+  /// Calls `use(add)`, where `add(record, y, from, count)` adds that many pixels of a block to a record.
   template <class Use>
   VOXLOOM_ANYWHERE void withAdder(int channel, const Use& use) const {
     levels.visit([&]<class T>(const T* pixels) {
       const auto adder = [&](auto isPlain) {
         return [&](Record& total, int y, int from, int count) {
           const Index first = (corner.y + y) * levels.pitch + corner.x + from;
-          for (int i = 0; i < count; ++i) {
-            const T level = pixels[decltype(isPlain)::value ? first + i : (first + i) * levels.channels + channel];
+          const auto levelAt = [&](int i) {
+            return pixels[decltype(isPlain)::value ? first + i : (first + i) * levels.channels + channel];
+          };
+          const auto take = [&](int i, T level) {
             const bool counts = decltype(isPlain)::value || isCounted(level, first + i);
             const std::uint64_t value = counts ? level : 0;
             total = {total.count + (counts ? 1 : 0), total.sum + value, total.squares + value * value};
+          };
+#ifdef __CUDA_ARCH__
+          std::array<T, blockWidth> block;  // all loads start together
+          VOXLOOM_UNROLL
+          for (int i = 0; i < blockWidth; ++i) {
+            block[i] = i < count ? levelAt(i) : 0;
           }
+          VOXLOOM_UNROLL
+          for (int i = 0; i < blockWidth && i < count; ++i) {
+            take(i, block[i]);
+          }
+#else
+          for (int i = 0; i < count; ++i) {
+            take(i, levelAt(i));
+          }
+#endif
         };
       };
       levels.channels == 1 && !levels.hasGaps && owners == nullptr ? use(adder(std::true_type()))
@@ -84,8 +101,8 @@ struct Cumulated {
       withAdder(channel, [&](const auto& add) {
         forEachCrossing(edge, skipped, stride, [&](int y, int x) {
           const Record before = record(channel, y, x / blockWidth);
-          total = {total.count + before.count, total.sum + before.sum, total.squares + before.squares};
           add(total, y, x & -blockWidth, x % blockWidth);
+          total = {total.count + before.count, total.sum + before.sum, total.squares + before.squares};
         });
       });
       if (channel == 0) {

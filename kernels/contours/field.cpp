@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "kernels/core/atomics.h"
 #include "kernels/core/launch.h"
-#include "kernels/image/atomics.h"
 
 namespace voxloom::contours {
 namespace {
@@ -54,7 +54,7 @@ struct Runs {
     amount = threadIdx.x % warpWidth == 0 ? amount : 0;
 #endif
     if (amount != 0) {
-      image::atomics::add(total, amount);
+      atomics::add(total, amount);
     }
   }
 };
@@ -140,7 +140,7 @@ struct CompareRun {
     for (int i = 0; i < 3; ++i) {
       Runs::add(totals[i], counts[i]);
     }
-    image::atomics::widen<std::uint64_t>(totals[4], totals[3], 0, std::bit_cast<std::uint32_t>(farthest));
+    atomics::widen<std::uint64_t>(totals[4], totals[3], 0, std::bit_cast<std::uint32_t>(farthest));
   }
 };
 

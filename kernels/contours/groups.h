@@ -4,8 +4,10 @@
 //
 //   each(count, f)    f(i), and then waits for all      add(place, amount)    to memory that they share
 
+#include <bit>
+
+#include "kernels/core/atomics.h"
 #include "kernels/core/launch.h"
-#include "kernels/image/atomics.h"
 
 #ifdef __CUDACC__
 #include <cooperative_groups.h>
@@ -32,10 +34,18 @@ struct Group {
     threads.sync();
   }
 
+  /// A warp whose threads would all queue at one place adds up first.
   template <class T>
   VOXLOOM_KERNEL static void add(T& place, std::type_identity_t<T> amount) {
+    constexpr unsigned wholeWarp = ~0U;
+    int isShared = 0;
+    if (__activemask() == wholeWarp &&
+        __match_all_sync(wholeWarp, std::bit_cast<std::uintptr_t>(&place), &isShared) != 0) {
+      amount = CudaTeam<T, warpWidth>(nullptr, nullptr).sum(amount);
+      amount = threadIdx.x % warpWidth == 0 ? amount : 0;
+    }
     if (amount != 0) {
-      image::atomics::add(place, amount);
+      atomics::add(place, amount);
     }
   }
 };

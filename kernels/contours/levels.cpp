@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include "kernels/contours/exact_math.h"
+#include "kernels/core/atomics.h"
 #include "kernels/core/launch.h"
-#include "kernels/image/atomics.h"
+#include "kernels/image/exact_math.h"
 
 namespace voxloom::contours {
 namespace {
@@ -68,12 +68,11 @@ struct SurveyRun {
       highest = lanes::max(highest, largest);
       // A scattered sample will do.
       if (((pixel & 0x7fffffff) * 0x9E3779B9 & 0xffffffff) <= sampled && largest > 0) {
-        image::atomics::add<Index>(
+        atomics::add<Index>(
             found[2 + lanes::min(lanes::max((std::bit_cast<Index>(largest) >> 52) - 1023 + 128, 0), 255)], 1);
       }
     }
-    image::atomics::widen(found[0], found[1], ordered(std::bit_cast<Index>(lowest)),
-                          ordered(std::bit_cast<Index>(highest)));
+    atomics::widen(found[0], found[1], ordered(std::bit_cast<Index>(lowest)), ordered(std::bit_cast<Index>(highest)));
   }
 };
 

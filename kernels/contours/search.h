@@ -318,7 +318,7 @@ class Search {
         blocked |= hasEarlier && conflicts(own, reach, memory_.changes()[other]) ? 1 : 0;
       }
       if (blocked != 0) {
-        image::atomics::Shared<int>(memory_.changes()[slot].blocked).fetch_or(blocked, image::atomics::relaxed);
+        atomics::Shared<int>(memory_.changes()[slot].blocked).fetch_or(blocked, atomics::relaxed);
       }
     });
   }

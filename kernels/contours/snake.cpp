@@ -15,7 +15,7 @@ VOXLOOM_KERNEL void runRound(const Threads& group, const RunRound& job) {
 #ifdef __CUDACC__
 constexpr int blockThreads = 256;
 
-__global__ void __launch_bounds__(blockThreads) roundOfOneSnake(const __grid_constant__ RunRound job) {
+__global__ void __launch_bounds__(blockThreads, 1) roundOfOneSnake(const __grid_constant__ RunRound job) {
   runRound(Group<cooperative_groups::grid_group>{cooperative_groups::this_grid()}, job);
 }
 #endif

@@ -3,13 +3,13 @@
 #include <bit>
 
 #include "kernels/contours/objects.h"
+#include "kernels/core/atomics.h"
 #include "kernels/core/launch.h"
-#include "kernels/image/atomics.h"
 
 namespace voxloom::contours {
 namespace {
 
-namespace atomics = image::atomics;
+namespace atomics = atomics;
 
 template <class T>
 struct MeanOfChannels {

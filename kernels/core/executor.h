@@ -26,6 +26,8 @@ class Executor {
 
   /// The executor of a GPU, started on first use and kept. Throws if there is no such GPU.
   static Executor& cuda(int index = 0);
+  /// That of the device: a GPU's, or else `cpu`.
+  static Executor& of(Device device, Executor& cpu) { return device.isCuda() ? cuda(device.index) : cpu; }
   /// Whether cuda(index) would return at once.
   static bool cudaIsStarted(int index = 0);
 

@@ -44,7 +44,7 @@ VOXLOOM_KERNEL V fastDivide(V numerator, Like<V> denominator) {
   return numerator / denominator;
 }
 
-/// For angles in [-pi, pi].
+/// For angles in [-pi, pi]. A batch and a scalar may differ in the last bit.
 template <class V>
 VOXLOOM_KERNEL SineCosine<V> fastSinCos(V radians) {
   using std::sin, std::cos;

@@ -1,3 +1,5 @@
+#include "kernels/core/host_memory.h"
+
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
@@ -15,28 +17,6 @@ namespace voxloom {
 namespace {
 
 constexpr std::size_t hugePage = 2 << 20;
-
-/// The machine's, or less in a container or a Slurm job.
-std::size_t hostBytes() {
-  struct sysinfo machine{};
-  sysinfo(&machine);
-  std::size_t bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    // Control groups of version 2, or the memory's of version 1. Any group above may hold the limit.
-    const bool isUnified = line.starts_with("0::");
-    const std::size_t start = isUnified || line.find(":memory:") != std::string::npos ? line.find('/') : line.size();
-    for (std::string group = line.substr(std::min(start, line.size())) + "/"; start < line.size() && !group.empty();) {
-      group.resize(group.rfind('/'));
-      std::size_t limit = 0;
-      std::ifstream(isUnified ? std::format("/sys/fs/cgroup{}/memory.max", group)
-                              : std::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", group)) >>
-          limit;
-      bytes = limit == 0 ? bytes : std::min(bytes, limit);
-    }
-  }
-  return bytes;
-}
 
 std::shared_ptr<void> allocateFresh(std::size_t bytes) {
   constexpr std::size_t cacheLine = 64;
@@ -109,6 +89,27 @@ class HostPool {
 };
 
 }  // namespace
+
+std::size_t hostBytes() {
+  struct sysinfo machine{};
+  sysinfo(&machine);
+  std::size_t bytes = (machine.totalram + machine.totalswap) * machine.mem_unit;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    // Control groups of version 2, or the memory's of version 1. Any group above may hold the limit.
+    const bool isUnified = line.starts_with("0::");
+    const std::size_t start = isUnified || line.find(":memory:") != std::string::npos ? line.find('/') : line.size();
+    for (std::string group = line.substr(std::min(start, line.size())) + "/"; start < line.size() && !group.empty();) {
+      group.resize(group.rfind('/'));
+      std::size_t limit = 0;
+      std::ifstream(isUnified ? std::format("/sys/fs/cgroup{}/memory.max", group)
+                              : std::format("/sys/fs/cgroup/memory{}/memory.limit_in_bytes", group)) >>
+          limit;
+      bytes = limit == 0 ? bytes : std::min(bytes, limit);
+    }
+  }
+  return bytes;
+}
 
 std::shared_ptr<void> allocateHost(std::size_t bytes) {
   static auto* const pool = new HostPool;  // never destroyed, since static images may outlive it

@@ -117,6 +117,15 @@ VOXLOOM_KERNEL V select(Mask mask, V whenTrue, Like<V> whenFalse) {
   }
 }
 
+template <class Mask>
+VOXLOOM_KERNEL bool inAnyLane(Mask mask) {
+  if constexpr (std::is_same_v<Mask, bool>) {
+    return mask;
+  } else {
+    return any(mask);
+  }
+}
+
 /// Like std::min and std::max, these return `a` when either is NaN.
 template <class V>
 VOXLOOM_KERNEL V min(V a, Like<V> b) {

@@ -3,6 +3,7 @@
 // The kernels that the framework itself needs, at the edges of every filter.
 
 #include <array>
+#include <numeric>
 
 #include "kernels/core/executor.h"
 #include "kernels/core/pixel_type.h"
@@ -34,6 +35,13 @@ struct MarkPositive {
 /// the first axis is the innermost loop.
 struct CopyBlock {
   using Axes = std::array<Index, 5>;
+
+  /// For a block of that size without gaps.
+  static Axes denseStrides(const Axes& size) {
+    Axes strides{};
+    std::exclusive_scan(size.begin(), size.end(), strides.begin(), Index{1}, std::multiplies());
+    return strides;
+  }
 
   const void* input;
   Axes inputStrides;

@@ -164,9 +164,7 @@ struct LinePieces {
 
   VOXLOOM_KERNEL static Index takeDigit(Index& rest, Index base) {
     const Index before = rest;
-    // In 32 bits where they do, which is several times faster.
-    rest =
-        ((rest | base) >> 32) == 0 ? static_cast<std::uint32_t>(rest) / static_cast<std::uint32_t>(base) : rest / base;
+    rest = quotient(rest, base);
     return before - rest * base;
   }
 

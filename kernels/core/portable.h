@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernel sources are compiled twice, as C++ and as CUDA. These macros are all that tells the two apart.
+// Kernel sources are compiled twice, as C++ and as CUDA. Formulas see the difference only through these macros.
 //
 // VOXLOOM_KERNEL    code that runs inside a launch: on the GPU in the CUDA pass, on the CPU in the other
 // VOXLOOM_ANYWHERE  code that the host also calls in the CUDA pass
@@ -39,6 +39,12 @@ VOXLOOM_ANYWHERE constexpr T divideUp(T value, T divisor) {
 template <class T>
 VOXLOOM_ANYWHERE constexpr T roundUp(T value, T multiple) {
   return divideUp(value, multiple) * multiple;
+}
+
+/// In 32 bits where they do, which is several times faster.
+VOXLOOM_ANYWHERE Index quotient(Index value, Index divisor) {
+  return ((value | divisor) >> 32) == 0 ? static_cast<std::uint32_t>(value) / static_cast<std::uint32_t>(divisor)
+                                        : value / divisor;
 }
 
 }  // namespace voxloom

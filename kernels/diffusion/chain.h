@@ -75,11 +75,13 @@ class Chain {
     forEachSlot([&](int slot) { residual_.set(slot, residualOf(kept_, slot)); });
     updateS0(walk);
     const Response<float> response = responseFor(attenuationFor(diffusivity_, spread_), radialRatio_);
-    VOXLOOM_UNROLL
-    for (int k = 0; k < mixture_.fibres; ++k) {
-      if (!Extended || k < settings_.fibres) {
-        updateAngle(walk, response, k, Sampled::theta(k));
-        updateAngle(walk, response, k, Sampled::phi(k));
+    if constexpr (Extended) {
+      updateFibresInTurn(walk, response);
+    } else {
+      VOXLOOM_UNROLL
+      for (int k = 0; k < mixture_.fibres; ++k) {
+        updateAngle(walk, response, k, Sampled::theta(k), true);
+        updateAngle(walk, response, k, Sampled::phi(k), false);
         updateFraction(walk, Sampled::fraction(k), mixture_.fractions[k],
                        [&](int slot) { return kept_.sticks[k][slot]; });
       }
@@ -222,9 +224,8 @@ class Chain {
     s0_ = tryAdding(walk, Sampled::s0, lanes::fastDivide(s0 - s0_, s0_), predicted) ? s0 : s0_;
   }
 
-  VOXLOOM_KERNEL void updateAngle(Walk& walk, const Response<float>& response, int k, int parameter) {
+  VOXLOOM_KERNEL void updateAngle(Walk& walk, const Response<float>& response, int k, int parameter, bool isTheta) {
     const lanes::SineCosine<float> angle = walk.trialAngle(parameter);
-    const bool isTheta = parameter == Sampled::theta(k);
     const Orientation<float> turned{.theta = isTheta ? angle : orientations_[k].theta,
                                     .phi = isTheta ? orientations_[k].phi : angle};
     Row& stick = trial_.sticks[k];
@@ -235,6 +236,35 @@ class Chain {
     if (accepted) {
       orientations_[k] = turned;
     }
+  }
+
+  /// Unrolled, the extended updates would overflow a GPU's instruction cache. Registers cannot be indexed, so each
+  /// fibre is rotated into the first place for its turn.
+  VOXLOOM_KERNEL void updateFibresInTurn(Walk& walk, const Response<float>& response) {
+    VOXLOOM_ROLLED
+    for (int turn = 0; turn < mixture_.fibres; ++turn) {
+      if (turn < settings_.fibres) {
+        VOXLOOM_ROLLED
+        for (int angle = 0; angle < 2; ++angle) {
+          updateAngle(walk, response, 0, Sampled::theta(turn) + angle, angle == 0);
+        }
+        updateFraction(walk, Sampled::fraction(turn), mixture_.fractions[0],
+                       [&](int slot) { return kept_.sticks[0][slot]; });
+      }
+      rotate(kept_.sticks);
+      rotate(orientations_);
+      rotate(mixture_.fractions);
+    }
+  }
+
+  template <class T>
+  VOXLOOM_KERNEL void rotate(std::array<T, Fibres::capacity>& ofFibres) const {
+    const T first = ofFibres[0];
+    VOXLOOM_UNROLL
+    for (int k = 1; k < mixture_.fibres; ++k) {
+      ofFibres[k - 1] = ofFibres[k];
+    }
+    ofFibres[mixture_.fibres - 1] = first;
   }
 
   /// A compartment takes its fraction from the ball.

@@ -1,7 +1,7 @@
 #include "kernels/diffusion/tracks.h"
 
+#include "kernels/core/atomics.h"
 #include "kernels/core/random.h"
-#include "kernels/image/atomics.h"
 
 namespace voxloom::diffusion {
 namespace {
@@ -86,7 +86,7 @@ class Trail {
 
   VOXLOOM_KERNEL void addTo(std::uint32_t* visits) const {
     for (int i = 0; i < count_; ++i) {
-      image::atomics::add(visits[voxels_[i]], 1U);
+      atomics::add(visits[voxels_[i]], 1U);
     }
   }
 
@@ -297,10 +297,10 @@ struct Trace {
     const int a = sides[0].last == 0 ? sides[1].first : sides[0].last;
     const int b = sides[1].last == 0 ? sides[0].first : sides[1].last;
     if (a != 0) {
-      image::atomics::add(job.connections[Index{a - 1} * job.labels + b - 1], 1U);
+      atomics::add(job.connections[Index{a - 1} * job.labels + b - 1], 1U);
     }
     if (a != b) {
-      image::atomics::add(job.connections[Index{b - 1} * job.labels + a - 1], 1U);
+      atomics::add(job.connections[Index{b - 1} * job.labels + a - 1], 1U);
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/core/pointwise.h"
 #include "kernels/core/random.h"
+#include "kernels/image/exact_math.h"
 
 namespace voxloom::image {
 namespace {
@@ -44,6 +45,14 @@ struct Combine {
   }
 };
 
+VOXLOOM_KERNEL double logOfAny(double x) {
+  using Limits = std::numeric_limits<double>;
+  const bool isDenormal = x < Limits::min();
+  const double ordinary = exactLog(x * (isDenormal ? 0x1p64 : 1)) - (isDenormal ? 64 * std::numbers::ln2 : 0);
+  const double otherwise = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  return x > Limits::max() ? x : x > 0 ? ordinary : otherwise;
+}
+
 template <Function Which>
 struct Apply {
   template <class From, class T>
@@ -55,8 +64,10 @@ struct Apply {
       result = value * value;
     } else if constexpr (Which == Function::Sqrt) {
       result = lanes::sqrt(value);
-    } else {
+    } else if constexpr (Which == Function::Rectify) {
       result = lanes::max(value, 0);
+    } else {
+      result = static_cast<T>(logOfAny(value) * (Which == Function::Decibels ? 10 / std::numbers::ln10 : 1));
     }
   }
 };
@@ -143,7 +154,7 @@ void CombineWithNumber::operator()(Backend& executor) const {
 
 void ApplyFunction::operator()(Backend& executor) const {
   visitCommon(input, [&]<class T>(const T* values) {
-    withConstant<Function::Rectify>(function, [&]<class Which>(Which) {
+    withConstant<Function::Decibels>(function, [&]<class Which>(Which) {
       forEachValue(executor, count, Apply<Which::value>{}, values, static_cast<ExactReal<T>*>(output));
     });
   });

@@ -8,7 +8,7 @@
 namespace voxloom::image {
 
 enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Energy, Minimum, Maximum };
-enum class Function : std::uint8_t { Abs, Square, Sqrt, Rectify };
+enum class Function : std::uint8_t { Abs, Square, Sqrt, Rectify, Log, Decibels };
 
 /// Whether the result is one of the two operands.
 constexpr bool picks(Operator operation) { return operation >= Operator::Minimum; }

@@ -5,7 +5,6 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/image/neighbours.h"
 #include "kernels/image/sliding.h"
 
 #ifndef __CUDACC__

@@ -1,6 +1,6 @@
 #include "kernels/image/histogram.h"
 
-#include "kernels/image/atomics.h"
+#include "kernels/core/atomics.h"
 
 namespace voxloom::image {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "kernels/core/atomics.h"
 #include "kernels/core/error.h"
 #include "kernels/core/reduce.h"
-#include "kernels/image/atomics.h"
 #include "kernels/image/bit_rows.h"
 
 namespace voxloom::image {

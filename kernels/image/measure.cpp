@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/image/atomics.h"
+#include "kernels/core/atomics.h"
 
 namespace voxloom::image {
 namespace {

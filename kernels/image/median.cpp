@@ -10,15 +10,6 @@ VOXLOOM_KERNEL V withoutNan(V value) {
   return outdo<false>(V(std::numeric_limits<lanes::Scalar<V>>::infinity()), value);
 }
 
-template <class Mask>
-VOXLOOM_KERNEL bool inAnyLane(Mask mask) {
-  if constexpr (std::is_same_v<Mask, bool>) {
-    return mask;
-  } else {
-    return any(mask);
-  }
-}
-
 template <std::size_t First, std::size_t Count, std::size_t Step, class V, std::size_t N>
 VOXLOOM_KERNEL std::array<V, Count> every(const std::array<V, N>& values) {
   std::array<V, Count> some{};
@@ -180,7 +171,7 @@ struct ByBisection {
       low = outdo<false>(low, value);
       high = outdo<true>(high, value);
     });
-    while (inAnyLane(low < high)) {
+    while (lanes::inAnyLane(low < high)) {
       constexpr T largest = std::numeric_limits<T>::max();
       const V mean = outdo<true>(low, V(-largest)) * T(0.5) + outdo<false>(high, V(largest)) * T(0.5);
       const V pivot = lanes::select(mean >= low && mean < high, mean, low);

@@ -11,12 +11,6 @@
 namespace voxloom::image {
 inline namespace VOXLOOM_BACKEND {
 
-/// In 32 bits where they do, which is several times faster.
-VOXLOOM_KERNEL Index quotient(Index value, Index divisor) {
-  return ((value | divisor) >> 32) == 0 ? static_cast<std::uint32_t>(value) / static_cast<std::uint32_t>(divisor)
-                                        : value / divisor;
-}
-
 /// Starts a load on the CPU, where it follows no pattern that the processor sees. It may point outside the array.
 template <class T>
 VOXLOOM_KERNEL void prefetch([[maybe_unused]] const T* array, [[maybe_unused]] Index offset) {

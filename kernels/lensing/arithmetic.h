@@ -19,15 +19,6 @@ using lanes::select;
 template <class V>
 inline constexpr bool isSingle = sizeof(lanes::Scalar<V>) == sizeof(float);
 
-template <class Mask>
-VOXLOOM_KERNEL bool inAnyLane(Mask mask) {
-  if constexpr (std::is_same_v<Mask, bool>) {
-    return mask;
-  } else {
-    return any(mask);
-  }
-}
-
 /// A GPU reads it sixteen bytes at a time, where it would else read each member wherever that is used.
 template <class Aligned>
 VOXLOOM_KERNEL decltype(auto) loaded(const Aligned& value) {

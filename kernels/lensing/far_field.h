@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "kernels/image/atomics.h"
+#include "kernels/core/atomics.h"
 #include "kernels/lensing/maps.h"
 #include "kernels/lensing/trace.h"
 
@@ -259,7 +259,7 @@ struct CheckFar {
     const double rounding = (patch % fields == Psi ? 64 : 8) * std::numeric_limits<T>::epsilon() *
                             lanes::max(std::abs(own[0]), std::abs(own[nodesPerTile - 1]));
     if (!(std::abs(found - own[sample]) <= tolerance / 2 + rounding)) {
-      image::atomics::poke(far.failed[patch / fields], 1);
+      atomics::poke(far.failed[patch / fields], 1);
     }
   }
 };

@@ -1,8 +1,8 @@
 #include "kernels/lensing/light.h"
 
+#include "kernels/core/atomics.h"
 #include "kernels/core/fast_math.h"
 #include "kernels/core/launch.h"
-#include "kernels/image/atomics.h"
 
 namespace voxloom::lensing {
 namespace {
@@ -95,9 +95,8 @@ struct CollectPixel {
     const auto [x, y] = indexIn(job.grid, sourceOf(job.places, node / width, node % width));
     const Index pixel = counts ? pixelAt(job.grid, std::floor(x + 0.5), std::floor(y + 0.5)) : -1;
     for (int component = 0; component <= components && pixel >= 0; ++component) {
-      image::atomics::add<Index>(
-          job.sums[pixel * (components + 1) + component],
-          component < components ? static_cast<Index>(lanes::round(values[component] / job.unit)) : 1);
+      atomics::add<Index>(job.sums[pixel * (components + 1) + component],
+                          component < components ? static_cast<Index>(lanes::round(values[component] / job.unit)) : 1);
     }
   }
 };

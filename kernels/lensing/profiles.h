@@ -258,7 +258,7 @@ VOXLOOM_KERNEL void addDpie(const Term<lanes::Scalar<V>>& term, const std::array
     }
   };
   // Far from a truncated halo both arcs are small, which is 99% of a cluster's work.
-  if (inAnyLane(largest > V(seriesLimit<V>))) [[unlikely]] {  // NOLINT(readability-inconsistent-ifelse-braces)
+  if (lanes::inAnyLane(largest > V(seriesLimit<V>))) [[unlikely]] {  // NOLINT(readability-inconsistent-ifelse-braces)
     finish([](V t) { return atanRatio(t); }, [](V t) { return atanhRatio(t); });
   } else {
     finish([](V t) { return arcSeries(t); }, [](V t) { return arcSeries(t); });

@@ -4,7 +4,7 @@
 
 #include "framework/data/image_ops.h"
 #include "kernels/image/masks.h"
-#include "plugins/image/measurements.h"
+#include "plugins/common/measurements.h"
 
 namespace voxloom::contours {
 
@@ -47,9 +47,7 @@ Table measurementsOf(const Call& call, const NoiseParams& params, const Image& l
     if (!call.inputs().contains(port)) {
       continue;
     }
-    if (const std::optional<std::string> mismatch = gridMismatch(call.inputs().info(port), labels.info())) {
-      throw Error(std::format("'{}' is not on the grid of 'image': {}. Resample it onto that grid", port, *mismatch));
-    }
+    call.inputs().requireSameGrid(port, "image");
     const Image given = componentsAsVolumes(executor, call.inputs().image(port));
     const Image channels = params.noData && port == "image" ? withGaps(executor, given, *params.noData) : given;
     const ImageInfo& info = channels.info();

@@ -32,11 +32,15 @@ State settle(const Window& window, const Rings& start, int step, const Watcher& 
   const SnakeMemory memory{static_cast<std::byte*>(bytes.get()), capacity};
   executor.uploadBytes(memory.progress(), &state.progress, sizeof(Progress));
   executor.uploadBytes(memory.nodes(0), nodes.data(), std::span(nodes).size_bytes());
+  const RunRound round{window.table(), window.criterion(), memory};
+  executor.run(round);
   while (!state.progress.isOver()) {
-    executor.run(RunRound{window.table(), window.criterion(), memory});
     executor.downloadBytes(&state.progress, memory.progress(), sizeof(Progress));
     nodes.resize(state.progress.count);
     executor.downloadBytes(nodes.data(), memory.nodes(state.progress.side), std::span(nodes).size_bytes());
+    if (!state.progress.isOver()) {
+      executor.run(round);  // a GPU then works while the outline is shown
+    }
     state.rings.clear();
     for (int index = 0; index < state.progress.count; ++index) {
       (index == nodes[index].ringStart ? state.rings.emplace_back() : state.rings.back()).push_back(nodes[index].at);

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "plugins/image/volume_rules.h"
-
 namespace voxloom::contours {
 namespace {
 
@@ -120,7 +118,7 @@ Mesh meshOf(const Image& mask) {
   Mesh mesh;
   for (const Vector3<float>& place : net.places) {
     const auto along = [&](int axis) { return static_cast<double>(info.start.at(axis)) + place.at(axis); };
-    mesh.vertices.push_back(image::worldAt(info.geometry, {along(0), along(1), along(2)}));
+    mesh.vertices.push_back(info.geometry.worldAt({along(0), along(1), along(2)}));
   }
   const bool isMirrored = determinant(info.geometry.direction) < 0;
   for (auto [a, b, c, d] : net.quads) {

@@ -6,7 +6,6 @@
 
 #include "framework/data/sky.h"
 #include "kernels/core/error.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::contours {
 namespace {
@@ -137,7 +136,7 @@ Table tableOf(const std::vector<Outline>& outlines, const ImageInfo& image) {
         const auto x = static_cast<double>(image.start[0] + point.x);
         const auto y = static_cast<double>(image.start[1] + point.y);
         const auto z = static_cast<double>(image.start[2] + slice);
-        const Vector3<double> world = image::worldAt(image.geometry, {x - 0.5, y - 0.5, z});
+        const Vector3<double> world = image.geometry.worldAt({x - 0.5, y - 0.5, z});
         const std::array row{
             static_cast<double>(object), static_cast<double>(ring), x, y, z, world[0], world[1], world[2]};
         for (std::size_t column = 0; column < row.size(); ++column) {

@@ -1,5 +1,7 @@
 #include <map>
 
+#include "framework/data/image_ops.h"
+#include "kernels/image/masks.h"
 #include "plugins/contours/active_grid.h"
 #include "plugins/contours/filters.h"
 
@@ -38,6 +40,16 @@ std::vector<Outline> outlinesOf(const std::vector<Border>& borders) {
   return outlines;
 }
 
+/// Gaps cost nothing, so a region would take in any that lie beside it.
+void clearGaps(Executor& executor, const Scene& scene, Image& labels) {
+  const Image levels = componentsAsVolumes(executor, scene.storage);
+  const Index count = labels.info().voxels();
+  const double gap = scene.levels.isWide ? UINT32_MAX : UINT16_MAX;
+  const Buffer<std::uint8_t> hasData = executor.allocate<std::uint8_t>(count);
+  executor.run(image::Threshold{levels.read(executor), hasData.data(), count, 0, gap - 1});
+  executor.run(image::ApplyMask{labels.read(executor), hasData.data(), labels.write(executor), 1, count, 1, 0});
+}
+
 void run(Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("image");
   requirePicture(info);
@@ -52,6 +64,9 @@ void run(Call& call, const Params& params) {
   }
   Image labels = call.allocate("labels");
   call.executor().run(PaintLabels{&edges, &steps, labels.write<std::uint32_t>(call.executor()), window.size()});
+  if (scene.levels.hasGaps) {
+    clearGaps(call.executor(), scene, labels);
+  }
   const std::vector<Outline> outlines = outlinesOf(borders);
   call.setOutput("polygons", share(tableOf(outlines, info)));
   if (call.wants("measurements")) {
@@ -67,7 +82,7 @@ FilterSpec declarePartition() {
       .help("Splits a whole picture, by default one with speckle, into as many even regions as describe it best.")
       .cite("Galland, Bertaux and Réfrégier, IEEE Transactions on Image Processing 12(9), 2003")
       .input({.name = "image", .help = "A grey or colour picture"})
-      .output({.name = "labels", .help = "From 1, as uint32"}, labelsShape)
+      .output({.name = "labels", .help = "From 1, as uint32, and 0 where there are no data"}, labelsShape)
       .output(tableOutput("polygons", "Each region's outline and holes; save them as .csv or .geojson"))
       .output(tableOutput("measurements", "A row for each label: its size, centroid, box and intensities"))
       .cost(costOfEachVoxel(2e-7))

@@ -161,7 +161,7 @@ void runPropagate(Call& call, const Params& params) {
   const Index first = firstSliceOf(call, params);
   std::any* const kept = info.size[2] == 1 ? call.context().kept : nullptr;
   const Fit* before = std::any_cast<Fit>(kept);
-  const bool goesOn = before != nullptr && before->bounds().within(sliceOf(info, 0)) == before->bounds();
+  const bool goesOn = before != nullptr && sliceOf(info, 0).covers(before->bounds());
   const std::optional<Fit> fit =
       goesOn ? follow(call, scene, *before, 0) : fitSlice(call, params, scene, first, [](const Rings&) {});
   if (!fit) {

@@ -9,12 +9,12 @@
 #include "kernels/image/labelling.h"
 #include "kernels/image/masks.h"
 #include "kernels/image/measure.h"
+#include "plugins/common/blocks.h"
 #include "plugins/contours/filters.h"
 #include "plugins/contours/mesh.h"
 #include "plugins/contours/regions.h"
 #include "plugins/contours/seeding.h"
 #include "plugins/contours/window.h"
-#include "plugins/image/blocks.h"
 
 namespace voxloom::contours {
 namespace {

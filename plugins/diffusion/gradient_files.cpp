@@ -55,7 +55,8 @@ bool hasDecimalCommas(const std::vector<Line>& lines) {
       }
     }
   }
-  if (!withCommas.empty() && std::ranges::all_of(withCommas, mayGroupThousands)) {
+  if (!withCommas.empty() &&
+      std::ranges::all_of(withCommas, [](std::string_view word) { return mayGroupThousands(word); })) {
     throw Error(std::format("in '{}' the comma may mark decimals or thousands; write the numbers without commas",
                             withCommas.front()));
   }

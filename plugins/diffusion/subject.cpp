@@ -90,7 +90,7 @@ Ports Subject::compute(const FilterSpec& filter, const Parameters& parameters,
       call_.device, filter, inputs_, [&] { return expectedSeconds(filter, inputs_, parameters) / cpu.threads(); });
   call_.observer.onStageStart(
       std::format("{}, {} voxels, on {}", filter.id, inputs_.info("dwi").voxels(), choice.text()));
-  Ports results = work({.executor = choice.device.isCuda() ? Executor::cuda(choice.device.index) : cpu,
+  Ports results = work({.executor = Executor::of(choice.device, cpu),
                         .observer = call_.observer,
                         .seed = call_.seed,
                         .resources = call_.resources});

@@ -43,9 +43,7 @@ Ports fibreImagesOf(const Call& call, bool sampled) {
   Ports images;
   for (const std::string& port : fibrePorts(sampled)) {
     const ImageInfo& info = given.info(port);
-    if (const std::optional<std::string> mismatch = gridMismatch(info, means)) {
-      throw Error(std::format("'{}' is not on the grid of 'mean-fractions': {}", port, *mismatch));
-    }
+    given.requireSameGrid(port, "mean-fractions");
     const Index volumes = info.volumes() * info.components;
     const bool fits =
         sampled ? volumes % fibres == 0 && info.values() == given.info("fractions").values() : volumes == 3 * fibres;

@@ -1,6 +1,6 @@
 #include "kernels/image/arithmetic.h"
 
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
@@ -24,7 +24,7 @@ void checkOperand(const Ports& inputs, const Params& params) {
   if (operand.values() == 1 && input.voxels() > 1) {
     throw Error("'operand' has one pixel, but must be on the grid of 'input'. Use image.scalar-arithmetic");
   }
-  requireSameGrid(inputs, "operand", "input");
+  inputs.requireSameGrid("operand", "input");
   requireRepeatsOver(inputs, "operand");
 }
 

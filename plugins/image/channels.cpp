@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "kernels/image/features.h"
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
@@ -175,7 +175,7 @@ void mergePorts(Call& call, const std::array<const char*, 3>& ports) {
 ImageInfo merged(const Ports& inputs, const Params& /*params*/) {
   ImageInfo output = rgbOf(inputs, "red");
   for (const char* port : {"green", "blue"}) {
-    requireSameGrid(inputs, port, "red");
+    inputs.requireSameGrid(port, "red");
     const ImageInfo other = rgbOf(inputs, port);
     if (other.volumes() != output.volumes()) {
       throw Error(
@@ -215,8 +215,7 @@ void debayer(Call& call, const Params& params) {
   }
   const Image input = inCommonType(call, "input");
   const auto order = static_cast<Index>(params.mosaic);
-  const double largest =
-      withPixelType(info.type, []<class T>(T) { return static_cast<double>(std::numeric_limits<T>::max()); });
+  const double largest = limitsOf(info.type).highest;
   call.executor().run(Debayer{.input = input.read(call.executor()),
                               .output = call.allocate("output").write(call.executor()),
                               .layout = layoutOf(info),

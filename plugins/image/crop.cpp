@@ -1,6 +1,6 @@
 #include <format>
 
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {

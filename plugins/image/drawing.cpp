@@ -1,7 +1,7 @@
 #include <format>
 
 #include "kernels/image/masks.h"
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
@@ -29,7 +29,7 @@ void fillBox(Call& call, const Params& params) {
       return static_cast<T>(value);
     });
   });
-  Image output = params.box ? copyOf(executor, input) : Image(info);
+  Image output = params.box ? copied(executor, input) : Image(info);
   fill(executor, pixel, params.box.value_or(info.region()), output);
   call.setOutput("output", share(output));
 }
@@ -46,7 +46,7 @@ void pastePatch(Call& call, const Params& params) {
   const ImageInfo info = pasted(call.inputs(), params);
   Region place{.size = call.inputs().info("patch").region().size};
   std::ranges::copy(params.at, place.start.begin());
-  Image output = copyOf(executor, inType(call, "input", info.type)).describedAs(info);
+  Image output = copied(executor, inType(call, "input", info.type)).describedAs(info);
   const Image patch = inType(call, "patch", info.type);
   const Region covered = place.within(info.region());
   if (std::ranges::min(covered.size) == 0) {

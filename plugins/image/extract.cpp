@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "kernels/core/pixel_kernels.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -40,12 +40,7 @@ void run(Call& call, const Params& params) {
   CopyBlock block{.output = output.write(call.executor()),
                   .size = {info.components, info.size[0], info.size[1], info.size[2], info.size[3]},
                   .type = info.type};
-  const auto denseStrides = [&] {
-    CopyBlock::Axes strides{};
-    std::exclusive_scan(block.size.begin(), block.size.end(), strides.begin(), Index{1}, std::multiplies());
-    return strides;
-  };
-  block.inputStrides = denseStrides();
+  block.inputStrides = CopyBlock::denseStrides(block.size);
   Index offset = 0;
   for (const auto& [which, index] : {std::pair{axis + 1, params.slice}, {4, params.volume}}) {
     if (index) {
@@ -53,7 +48,7 @@ void run(Call& call, const Params& params) {
       block.size.at(which) = 1;
     }
   }
-  block.outputStrides = denseStrides();
+  block.outputStrides = CopyBlock::denseStrides(block.size);
   block.input = call.read("input").visit([&](const auto* values) -> const void* { return values + offset; });
   call.executor().run(block);
 }

@@ -3,8 +3,8 @@
 #include <format>
 
 #include "framework/data/image_ops.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -61,10 +61,16 @@ FilterSpec declareGaussian() {
       .input({.name = "input", .help = "Any image"})
       .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"}, shape)
       .parameter(&Params::sigma, "sigma", "The Gaussian's standard deviation",
-                 {.minimum = 0, .unit = "the spacing's unit", .usual = {{0, 10}}})
+                 {.minimum = 0, .unit = spacingUnit, .usual = {{0, 10}}})
       .halo(halo)
       .cost(cost)
       .run([](Call& call, const Params& params) {
+        if (params.sigma > 0 && call.inputs().info("input").voxels() > 1 &&
+            halo(call.inputs(), params) == Vector3<Index>{}) {
+          call.warn(std::format(
+              "'sigma' is {:g} and the spacing {:g}, so nothing is blurred; it counts in the spacing's unit",
+              params.sigma, call.inputs().info("input").geometry.spacing[0]));
+        }
         (call.inputs().info("input").type == PixelType::Float64 ? blur<double> : blur<float>)(call, params);
       });
 }

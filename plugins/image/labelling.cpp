@@ -2,7 +2,7 @@
 
 #include <format>
 
-#include "plugins/image/measurements.h"
+#include "plugins/common/measurements.h"
 #include "plugins/image/volume_filters.h"
 
 namespace voxloom::image {
@@ -17,9 +17,7 @@ ImageInfo shape(const Ports& inputs, const Params& /*params*/) {
   const ImageInfo& input = inputs.info("input");
   if (inputs.contains("intensity")) {
     const ImageInfo& intensity = inputs.info("intensity");
-    if (const std::optional<std::string> mismatch = gridMismatch(intensity, input)) {
-      throw Error(std::format("'intensity' is not on the grid of 'input': {}. Resample it onto that grid", *mismatch));
-    }
+    inputs.requireSameGrid("intensity", "input");
     if (intensity.values() != intensity.voxels()) {
       throw Error(std::format("'intensity' has {} values in each voxel, but must have one. Extract one of them",
                               intensity.values() / intensity.voxels()));

@@ -1,7 +1,7 @@
 #include "kernels/image/neighbourhoods.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/components.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -34,7 +34,8 @@ void despeckle(Call& call, const Params& params) {
 FilterSpec declareLee() {
   return Filter<Params>("image.lee", "Lee despeckling")
       .help(
-          "Smooths speckle in intensity images, such as radar's, and keeps strong edges. Each value moves towards the "
+          "Denoises intensity images with speckle, such as radar's, and keeps strong edges. Each value moves towards "
+          "the "
           "mean of a box around it, by the share of the box's variance that speckle explains. Components and volumes "
           "stay apart. Beyond the edge the nearest pixel repeats, and NaN spreads as far as the box reaches.")
       .input({.name = "input", .help = "Intensities: neither amplitudes nor decibels"})

@@ -1,6 +1,7 @@
 #include "plugins/image/operands.h"
 
 #include <format>
+#include <limits>
 
 #include "kernels/core/cpu_executor.h"
 
@@ -14,6 +15,13 @@ PixelType commonTypeFor(PixelType type) {
   return type == PixelType::UInt8 || type == PixelType::UInt16 ? type : exactRealOf(type);
 }
 
+ValueRange limitsOf(PixelType type) {
+  return withPixelType(type, []<class T>(T) {
+    return ValueRange{static_cast<double>(std::numeric_limits<T>::lowest()),
+                      static_cast<double>(std::numeric_limits<T>::max())};
+  });
+}
+
 void requireFitsDouble(Executor& executor, const Image& image, std::string_view port) {
   if (image.info().type != PixelType::Int64 && image.info().type != PixelType::UInt64) {
     return;
@@ -24,13 +32,6 @@ void requireFitsDouble(Executor& executor, const Image& image, std::string_view 
         "'{}' has whole numbers of about {:.3g}, and this filter cannot tell them apart beyond 2^53. If that does not "
         "matter, make them float64 with image.cast",
         port, largest));
-  }
-}
-
-void requireSameGrid(const Ports& inputs, std::string_view port, std::string_view reference) {
-  if (const std::optional<std::string> mismatch = gridMismatch(inputs.info(port), inputs.info(reference))) {
-    throw Error(
-        std::format("'{}' is not on the grid of '{}': {}. Resample it onto that grid", port, reference, *mismatch));
   }
 }
 
@@ -96,7 +97,7 @@ ImageInfo regridded(const ImageInfo& input, const Vector3<Index>& size, const Ve
     corner[axis] = static_cast<double>(input.start[axis]) + first[axis];
     output.geometry.spacing[axis] *= step[axis];
   }
-  output.geometry.origin = worldAt(input.geometry, corner);
+  output.geometry.origin = input.geometry.worldAt(corner);
   output.axes = std::max(output.axes, size[2] > 1 ? 3 : 2);
   return output;
 }

@@ -4,8 +4,8 @@
 
 #include "framework/data/image_ops.h"
 #include "kernels/image/layout.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 
@@ -14,9 +14,11 @@ inline InputPort anyImage() { return {.name = "input", .help = "Any image"}; }
 /// The type itself if the two are the same, else a float type that holds both.
 PixelType typeForBoth(PixelType first, PixelType second);
 
+/// The lowest and the highest value that the type holds.
+ValueRange limitsOf(PixelType type);
+
 /// Throws if an image has whole numbers that float64 would round.
 void requireFitsDouble(Executor& executor, const Image& image, std::string_view port);
-void requireSameGrid(const Ports& inputs, std::string_view port, std::string_view reference);
 /// Throws unless the port's image has one component or those of the port "input", and volumes likewise.
 void requireRepeatsOver(const Ports& inputs, std::string_view port);
 void requireOrdered(double lower, double upper);

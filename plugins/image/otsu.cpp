@@ -5,8 +5,9 @@
 #include "framework/data/image_ops.h"
 #include "kernels/image/histogram.h"
 #include "kernels/image/masks.h"
+#include "plugins/common/volume_rules.h"
+#include "plugins/image/operands.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -47,7 +48,7 @@ double findThreshold(Call& call, const Params& params) {
 
 void run(Call& call, const Params& params) {
   const ImageInfo& info = call.inputs().info("input");
-  requireExactAsReal(call.executor(), call.inputs().image("input"));
+  requireFitsDouble(call.executor(), call.inputs().image("input"), "input");
   const double threshold = findThreshold(call, params);
   call.setOutput("threshold", share(Table({{.name = "threshold", .cells = Table::Numbers{threshold}}})));
   if (call.wants("output")) {

@@ -2,9 +2,10 @@
 #include <numeric>
 
 #include "kernels/image/projection.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/components.h"
+#include "plugins/image/operands.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -38,7 +39,7 @@ void run(Call& call, const Params& params) {
     call.warn(std::format("'input' is {}, so it has only one value along that 'axis'", info.sizeText()));
   }
   if (params.statistic <= Projected::Minimum) {
-    requireExactAsReal(executor, call.inputs().image("input"));
+    requireFitsDouble(executor, call.inputs().image("input"), "input");
   }
   // Along x, interleaved components would leave most lanes idle.
   const bool apart = params.axis == Axis::X;

@@ -7,7 +7,7 @@
 #include "kernels/image/arithmetic.h"
 #include "kernels/image/convolution.h"
 #include "kernels/image/features.h"
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/components.h"
 #include "plugins/image/toolbox.h"
 

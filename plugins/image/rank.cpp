@@ -35,7 +35,6 @@ void takeMedians(Call& call, const Params& params) {
 void morph(Call& call, const Params& params) {
   Executor& executor = call.executor();
   const ImageInfo& info = call.inputs().info("input");
-  requireExactAsReal(executor, call.inputs().image("input"));
   Image image = inType(call, "input", info.type == PixelType::Int16 ? info.type : commonTypeFor(info.type));
   const bool largestFirst = params.operation == Operation::Dilate || params.operation == Operation::Close;
   for (int pass = 0; pass < params.passes(); ++pass) {
@@ -81,13 +80,13 @@ double costOfMorphology(const Ports& inputs, const Params& params) {
 FilterSpec declareMedian() {
   return rankFilter("image.median", "Median", 30)
       .help(
-          "Takes the median of a box around each pixel, in each component and volume. It removes specks and keeps "
-          "edges. "
+          "Takes the median of a box around each pixel, in each component and volume. It denoises, removes specks and "
+          "keeps edges. "
           "Beyond the edge the nearest pixel repeats, and NaN counts as infinity.")
       .cost(costOfMedian)
       .run([](Call& call, const Params& params) {
         const Image& input = call.inputs().image("input");
-        requireExactAsReal(call.executor(), input);
+        requireFitsDouble(call.executor(), input, "input");
         (exactRealOf(input.info().type) == PixelType::Float32 ? takeMedians<float> : takeMedians<double>)(call, params);
       });
 }

@@ -4,7 +4,7 @@
 #include <format>
 #include <limits>
 
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {

@@ -6,9 +6,9 @@
 
 #include "framework/data/sky.h"
 #include "kernels/core/cpu_executor.h"
+#include "plugins/common/volume_rules.h"
 #include "plugins/image/components.h"
 #include "plugins/image/volume_filters.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -45,19 +45,6 @@ ImageInfo shape(const Ports& inputs, const Params& params) {
   return output;
 }
 
-/// How many of the input's units make one of the reference's.
-double unitRatio(const Geometry& input, const Geometry& reference) {
-  if (input.unit == reference.unit || input.unit.empty() || reference.unit.empty()) {
-    return 1;
-  }
-  static const std::map<std::string, double> nanometres{{"m", 1e9}, {"cm", 1e7}, {"mm", 1e6}, {"um", 1e3}, {"nm", 1}};
-  if (!nanometres.contains(input.unit) || !nanometres.contains(reference.unit)) {
-    throw Error(std::format("'input' is measured in {} and 'reference' in {}. Give both in one unit", input.unit,
-                            reference.unit));
-  }
-  return nanometres.at(reference.unit) / nanometres.at(input.unit);
-}
-
 /// Takes rounding out of a simple fraction, so that grids which share pixel centres copy those pixels exactly.
 double snapped(double value, double tolerance) {
   const double simple = std::round(value * 64) / 64;
@@ -66,23 +53,27 @@ double snapped(double value, double tolerance) {
 
 /// Sets the way from the reference's indices to the input's.
 void linkGrids(Resample& job, const ImageInfo& input, const ImageInfo& reference) {
-  const auto axesOf = [](const Geometry& geometry, double scale) {
+  const auto axesOf = [](const Geometry& geometry) {
     Matrix3<double> steps{};
     for (int i = 0; i < 9; ++i) {
-      steps[i / 3][i % 3] = geometry.direction[i % 3][i / 3] * geometry.spacing[i / 3] * scale;
+      steps[i / 3][i % 3] = geometry.direction[i % 3][i / 3] * geometry.spacing[i / 3];
     }
     return steps;
   };
   if (const std::optional<std::string> mismatch = frameMismatch(input, reference)) {
     throw Error(std::format("'input' cannot be laid over 'reference': {}", *mismatch));
   }
-  const double ratio = unitRatio(input.geometry, reference.geometry);
+  if (const std::array units{input.geometry.unit, reference.geometry.unit};
+      !units[0].empty() && !units[1].empty() && !unitRatio(units[0], units[1])) {
+    throw Error(
+        std::format("'input' is measured in {} and 'reference' in {}. Give both in one unit", units[0], units[1]));
+  }
   const Geometry target = geometryIn(reference, input);
-  const Matrix3<double> from = axesOf(input.geometry, 1);
-  const Matrix3<double> to = axesOf(target, ratio);
+  const Matrix3<double> from = axesOf(input.geometry);
+  const Matrix3<double> to = axesOf(target);
   Vector3<double> apart{};
   std::ranges::transform(target.worldOf(reference.start), input.geometry.worldOf(input.start), apart.begin(),
-                         [&](double theirs, double ours) { return theirs * ratio - ours; });
+                         std::minus());
   const double volume = determinant(from);
   if (!std::isnormal(volume)) {
     throw Error("the axes of 'input' do not span space. Check its spacing and directions");

@@ -62,6 +62,8 @@ std::vector<Benchmark> toolboxBenchmarks() {
       caseOf("cast", "from uint8", {}, noiseAt({{"input", bytes}})),
       caseOf("noise", "float32"),
       caseOf("statistics", "mean", {}, noiseAt({{"input", grey}}), {"mean"}),
+      caseOf("statistics", "table of a volume", {}, noiseAt({{"input", {.axes = 3, .size = {640, 640, 640, 1}}}}),
+             {"table"}),
       caseOf("statistics", "mean of RGB", {}, colour, {"mean"}),
       caseOf("statistics", "table", {}, noiseAt({{"input", grey}}), {"table"}),
       caseOf("luminance", "float32", {}, colour),

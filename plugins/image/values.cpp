@@ -6,7 +6,7 @@
 
 #include "kernels/core/statistics.h"
 #include "kernels/image/arithmetic.h"
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 #include "plugins/image/toolbox.h"
 
 namespace voxloom::image {
@@ -33,11 +33,13 @@ Values valuesOf(Call& call, const Image& input) {
 
 FilterSpec declareFunction() {
   return Filter<Params>("image.function", "Function")
-      .help("Applies a function to each value. The root of a negative value is NaN.")
+      .help("Applies a function to each value. The root or logarithm of a negative value is NaN.")
       .input(anyImage())
       .output({.name = "output", .help = "The result, in floats"}, computed)
-      .choice(&Params::function, "function", "Rectifying turns negative values to 0",
-              {"abs", "square", "sqrt", "rectify"})
+      .choice(&Params::function, "function",
+              "Rectifying turns negative values to 0; the logarithm is the natural one; decibels are those of a power "
+              "or intensity",
+              {"abs", "square", "sqrt", "rectify", "log", "decibels"})
       .pointwise()
       .run([](Call& call, const Params& params) {
         const Image input = inCommonType(call, "input");
@@ -58,9 +60,7 @@ FilterSpec declareClamp() {
         const Image& input = call.inputs().image("input");
         requireOrdered(params.floor.value_or(-infinity), params.ceiling.value_or(infinity));
         // A bound beyond all that the type holds limits nothing.
-        const auto [least, most] = withPixelType(input.info().type, []<class T>(T) {
-          return std::pair<double, double>(std::numeric_limits<T>::lowest(), std::numeric_limits<T>::max());
-        });
+        const auto [least, most] = limitsOf(input.info().type);
         const double lower = params.floor >= least ? *params.floor : -infinity;
         const double upper = params.ceiling && *params.ceiling <= most ? *params.ceiling : infinity;
         requireHolds(input.info().type, "lower", std::isinf(lower) ? 0 : lower);
@@ -117,13 +117,6 @@ FilterSpec declareNormalise() {
       .run(normalise);
 }
 
-ValueRange limitsOf(PixelType type) {
-  return withPixelType(type, []<class T>(T) {
-    return ValueRange{static_cast<double>(std::numeric_limits<T>::lowest()),
-                      static_cast<double>(std::numeric_limits<T>::max())};
-  });
-}
-
 void cast(Call& call, const Params& params) {
   const Image& input = call.inputs().image("input");
   const ValueRange limits = limitsOf(params.type);
@@ -171,7 +164,7 @@ void addNoise(Call& call, const Params& params) {
                         call.context().seed,
                         static_cast<std::uint32_t>(params.stream)});
   if (frame > 0) {
-    Image whole = copyOf(executor, converted(executor, input, info.type)).describedAs(info);
+    Image whole = copied(executor, converted(executor, input, info.type)).describedAs(info);
     paste(executor, noisy, inner.start, whole);
     noisy = whole;
   }

@@ -16,4 +16,6 @@ FilterSpec declareOtsu();
 FilterSpec declareProject();
 FilterSpec declareResample();
 
+std::vector<Benchmark> volumeBenchmarks();
+
 }  // namespace voxloom::image

@@ -29,7 +29,7 @@ auto perValue(double seconds, std::string port = "input") {
 
 FilterSpec declareDiffusion() {
   return Filter<DiffusionParams>("itk.anisotropic-diffusion", "Anisotropic diffusion")
-      .help("Smooths within regions and keeps their edges, in each channel. The time step is the largest stable one.")
+      .help("Denoises within regions and keeps their edges, in each channel. The time step is the largest stable one.")
       .cite("Perona and Malik 1990, IEEE TPAMI 12(7)")
       .input(floatInput())
       .output({.name = "output", .help = "The smoothed image"}, like("input", PixelType::Float32))
@@ -45,7 +45,7 @@ FilterSpec declareDiffusion() {
 
 FilterSpec declareBilateral() {
   return Filter<BilateralParams>("itk.bilateral", "Bilateral filter")
-      .help("Averages the nearby pixels of like value, in each channel, and so keeps edges.")
+      .help("Averages the nearby pixels of like value, in each channel, and so denoises and keeps edges.")
       .cite("Tomasi and Manduchi 1998, ICCV")
       .input(floatInput())
       .output({.name = "output", .help = "The smoothed image"}, like("input", PixelType::Float32))

@@ -14,7 +14,7 @@ void refuseLookalikes(const Table& table, std::string_view optional) {
     const std::string known(names.front());
     for (const Table::Column& column : table.columns()) {
       const std::string name = lowerCase(column.name);
-      const bool alike = std::ranges::find(names, name) != names.end() || suggest(name, {known}).starts_with("Did") ||
+      const bool alike = std::ranges::find(names, name) != names.end() || isNearMiss(name, known) ||
                          name.starts_with(known) || (name.size() > 2 && known.starts_with(name));
       if (alike && table.find(known) == nullptr) {
         throw Error(std::format(

@@ -9,8 +9,6 @@
 namespace voxloom::saliency {
 namespace {
 
-bool hasColoursAsVolumes(const ImageInfo& info) { return info.display == Display::Colour && info.components == 1; }
-
 /// What black and white are, where the type does not tell.
 std::array<double, 2> rangeOf(Executor& executor, const Image& image) {
   if (const auto& declared = image.info().range) {
@@ -29,7 +27,7 @@ std::array<double, 2> rangeOf(Executor& executor, const Image& image) {
 
 Pictures::Pictures(Call& call, Index shortestSide) : pixels_(call.inputs().image("image")) {
   Executor& executor = call.executor();
-  if (hasColoursAsVolumes(pixels_.info())) {
+  if (pixels_.info().hasColoursAsVolumes()) {
     pixels_ = volumesAsComponents(executor, pixels_);
   }
   const ImageInfo info = pixels_.info();
@@ -89,7 +87,7 @@ Image greyMap(const Call& call) {
 }
 
 ImageInfo mapOf(const ImageInfo& pictures) {
-  return pictures.map(PixelType::Float32, hasColoursAsVolumes(pictures) ? 1 : pictures.volumes())
+  return pictures.map(PixelType::Float32, pictures.hasColoursAsVolumes() ? 1 : pictures.volumes())
       .shownAs(Display::Heat, {{0, 1}});
 }
 

@@ -166,7 +166,7 @@ FilterSpec declareScore() {
       .help(
           "Measures how well a map predicts recorded fixations: AUC against all pixels, shuffled AUC, normalised "
           "scanpath saliency, and the correlation, similarity and KL divergence against their density. Without any "
-          "fixation the scores are empty.")
+          "fixation the scores are NaN.")
       .input(
           {.name = "image", .help = "The picture that was looked at, if the map is of another size", .optional = true})
       .input({.name = "others",

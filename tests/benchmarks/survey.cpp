@@ -20,6 +20,7 @@ using Size = Vector3<Index>;
 
 /// A case that would take longer is made smaller, or left out.
 constexpr double mostSeconds = 0.5;
+constexpr double mostBytes = 1e9;
 
 double secondsOf(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -43,15 +44,6 @@ double bytesOf(const Ports& ports) {
     bytes += image == nullptr ? 0 : static_cast<double>(image->info().bytes());
   }
   return bytes;
-}
-
-Ports onHostOnly(Ports ports) {
-  for (auto& [name, data] : ports) {
-    if (const auto* image = dataAs<Image>(data)) {
-      data = share(image->onHostOnly());
-    }
-  }
-  return ports;
 }
 
 double voxelsOf(const Size& size) { return static_cast<double>(size[0] * size[1] * size[2]); }
@@ -121,11 +113,16 @@ class Survey {
     for (const Size& size : std::set{sizes.front(), sizes.back()}) {
       const std::unique_ptr<Case> subject = caseOf(filter, size);
       std::cout << std::format("  {}x{}:", size[0], size[1]);
-      const Ports given = subject->inputs;
+      Ports given = subject->inputs;
+      for (auto& [port, data] : given) {
+        if (const auto* image = dataAs<Image>(data)) {
+          data = share(converted(executorOf("cpu"), *image, PixelType::Float32));  // as the ITK route needs
+        }
+      }
       const auto time = [&](std::string_view route, const std::function<Ports()>& run) {
         std::cout << std::format(" {} {:.3g}", route, 1e3 * bestSeconds([&] {
-                                                        subject->inputs = onHostOnly(given);
-                                                        onHostOnly(run());
+                                                        subject->inputs = given.onHostOnly();
+                                                        std::ignore = run().onHostOnly();
                                                       }));
       };
       time("graph", [&] {
@@ -153,14 +150,16 @@ class Survey {
     return subject;
   }
 
-  /// The first sizes, up to one that would take too long to make or to run, or that the example ignores.
+  /// The first sizes, up to one that would be too large, or take too long to make or to run, or that the example
+  /// ignores.
   [[nodiscard]] std::vector<Size> affordable(const FilterSpec& filter, const std::vector<Size>& sizes) const {
     std::vector<Size> chosen{sizes.front()};
     for (const Size& next : sizes | std::views::drop(1)) {
       std::unique_ptr<Case> subject;
       const double making = secondsOf([&] { subject = caseOf(filter, chosen.back()); });
       const double growth = voxelsOf(next) / voxelsOf(chosen.back());
-      if (bytesOf(subject->inputs) < voxelsOf(chosen.back()) || making * growth > 4 * mostSeconds ||
+      const double bytes = bytesOf(subject->inputs);
+      if (bytes < voxelsOf(chosen.back()) || bytes * growth > mostBytes || making * growth > 4 * mostSeconds ||
           timed(*subject).first * growth > mostSeconds) {
         break;
       }

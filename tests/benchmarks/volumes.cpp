@@ -106,12 +106,13 @@ void compareMasks(const Volume* input) {
     const auto threshold = ours<Mask>("image.threshold", blur->GetOutput(), {{"lower", lower}});
     threshold->Update();
     const Mask* mask = threshold->GetOutput();
-    // Through ITK's interface, ours always measures the parts.
     const auto components = stock<itk::ConnectedComponentImageFilter<Mask, Labels>>(mask);
     const auto shapes = stock<itk::LabelImageToShapeLabelMapFilter<Labels>>(components->GetOutput());
     shapes->SetComputePerimeter(false);
     race(std::format("Components, {}", name), *ours<Labels>("image.components", mask), *components);
-    race("  with ITK's measurements", *ours<Labels>("image.components", mask), *components, shapes);
+    const auto measuring = ours<Labels>("image.components", mask);
+    measuring->GetDataOutput("measurements");
+    race("  and their measurements", *measuring, *components, shapes);
     race(std::format("Signed distance, {}", name), *ours("image.distance", mask, {{"side", "signed"}}),
          *stock<itk::SignedMaurerDistanceMapImageFilter<Mask, Volume>>(mask));
   }

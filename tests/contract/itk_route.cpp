@@ -37,6 +37,8 @@ Ports Case::throughItk(Device device) const {
   for (const std::string& port : wanted) {
     if (filter_.output(port).type == Image::typeName) {
       images[port] = adapter->GetNamedOutput<Result>(port);
+    } else {
+      adapter->GetDataOutput(port);
     }
   }
   adapter->Update();

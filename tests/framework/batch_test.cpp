@@ -66,6 +66,25 @@ TEST_F(Batch, AGlobTimesASweepGivesAFileEachAndOneTable) {
               testing::AllOf(testing::StartsWith("item,add.value,"), HasSubstr("\ndoe1_value--20,-20,")));
 }
 
+TEST_F(Batch, PatternsThatShareNamesArePaired) {
+  folder.write("p.json", R"({"format": 1, "nodes": {
+    "a": {"filter": "io.read", "parameters": {"path": "a.nrrd"}},
+    "b": {"filter": "io.read", "parameters": {"path": "b.nrrd"}},
+    "add": {"filter": "image.arithmetic", "inputs": {"input": "a.output", "operand": "b.output"}},
+    "save": {"filter": "io.write", "inputs": {"input": "add.output"}, "parameters": {"path": "out/{}.nrrd"}}}})");
+  picture("more/doe1.nrrd", 100);
+  picture("more/doe2.nrrd", 200);
+  expectRefusal("--each 'a.path=in/*' --each 'b.path=more/*'", "b.path has no file for item doe10");
+  expectRefusal("--each 'a.path=more/*' --each 'b.path=in/*'", "a.path has no file for item doe10");
+  picture("more/doe10.nrrd", 300);
+  EXPECT_THAT(batch("--each 'a.path=in/*' --each 'b.path=more/*'").error, HasSubstr("all 3 item(s)"));
+  EXPECT_EQ(valueOf("out/doe10.nrrd"), 310);
+  picture("atlases/left.nrrd", 1000);
+  picture("atlases/right.nrrd", 2000);
+  EXPECT_THAT(batch("--each 'a.path=in/*' --each 'b.path=atlases/*'").error, HasSubstr("all 6 item(s)"));
+  EXPECT_EQ(valueOf("out/doe2_right.nrrd"), 2002);
+}
+
 TEST_F(Batch, ATableAsASpreadsheetSavesItNamesFilesAndParameters) {
   folder.write(
       "in/items.csv",
@@ -236,7 +255,7 @@ TEST_F(SlurmBatch, AnArrayDoesTheSameWorkAndOnlyTheFailuresAgain) {
   const std::string command =
       "timeout 90 voxloom batch p.json --each 'doe.path=in/*' --state '$(touch pwned) it'\"'\"'s' --slurm --wait "
       "--tasks 3 ";
-  const Finished first = onCluster(command + "--sbatch=--cpus-per-task=1");
+  const Finished first = onCluster(command + "--sbatch=-c --sbatch=1 --sbatch=-p --sbatch=main");
   EXPECT_EQ(first.status, 1);
   EXPECT_THAT(first.error, testing::AllOf(HasSubstr("has 3 task(s)"), HasSubstr("1 of 4 item(s) failed")));
   EXPECT_THAT(contentsOf(folder / "$(touch pwned) it's/slurm/1/gather.log"), HasSubstr("1 of 4 item(s) failed"));

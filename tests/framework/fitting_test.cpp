@@ -239,7 +239,7 @@ TEST_F(Budget, KeptResultsLeaveTheGpuBeforeAnythingIsTiledAndStayCurrent) {
   trace.log.clear();
   EXPECT_TRUE(sameBytes(pull("a"), first));
   EXPECT_EQ(trace.log, "");
-  Executor::cuda().setBudget(0);
+  EXPECT_NO_THROW(Executor::cuda().allocateBytes(8 << 20)) << "the budget ends with its run";
 }
 
 }  // namespace

@@ -288,6 +288,30 @@ TEST_F(Files, NumPyArraysHaveTheirChannelsLast) {
   }
 }
 
+TEST_F(Files, AWrittenOnlyFormatAndAPipeAreRefusedAsSuch) {
+  EXPECT_ERROR(load(folder.write("a.reg", "image\n")), "can only be written");
+  save(noise({.size = {2, 2, 1, 1}}), folder / "a.nrrd");
+  EXPECT_THAT(shell(folder.path(), "voxloom image.statistics --input a.nrrd --table -").error,
+              HasSubstr("name a file"));
+}
+
+TEST_F(Files, GridsAreComparedInOneUnit) {
+  const auto grid = [](double spacing, const char* unit) {
+    return ImageInfo{.size = {5, 5, 1, 1},
+                     .geometry = {.spacing = {spacing, spacing, 1}, .unit = unit, .located = true}};
+  };
+  EXPECT_EQ(gridMismatch(grid(500, "um"), grid(0.5, "mm")), std::nullopt);
+  EXPECT_EQ(gridMismatch(grid(2, ""), grid(2, "mm")), std::nullopt);
+  EXPECT_THAT(gridMismatch(grid(1, "um"), grid(1, "mm")).value_or(""), HasSubstr("spacing"));
+}
+
+TEST_F(Files, APictureGoesThroughNrrdInSilenceAndAFalseJpegIsNamed) {
+  save(noise({.type = PixelType::UInt8, .size = {3, 2, 1, 1}}), folder / "a.nrrd");
+  EXPECT_EQ(save(loadImage(folder / "a.nrrd"), folder / "a.png"), "");
+  fs::rename(folder / "a.png", folder / "a.jpg");
+  EXPECT_ERROR(load(folder / "a.jpg"), "does not start as a JPEG");
+}
+
 TEST_F(Files, ReadersTakeAChannelASpacingAndAValueForNoData) {
   save(imageOf({.type = PixelType::Int16, .components = 2, .size = {3, 1, 1, 1}}, {1, 10, 2, -99, 3, 30}),
        folder / "a.nrrd");

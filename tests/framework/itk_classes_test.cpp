@@ -45,6 +45,33 @@ class ItkClasses : public DeviceTest {
 };
 ON_EACH_DEVICE(ItkClasses);
 
+TEST_P(ItkClasses, ATableBesideAnImageCostsNothingUntilItIsAskedFor) {
+  for (const bool asksFirst : {false, true}) {
+    const auto parts = make<ImageComponentsFilter<Volume>>();
+    int runs = 0;
+    parts->AddObserver(itk::StartEvent(), [&](const itk::EventObject&) { ++runs; });
+    parts->SetInput(volume);
+    if (asksFirst) {
+      parts->GetMeasurementsOutput();
+    }
+    parts->Update();
+    EXPECT_EQ(parts->GetMeasurementsOutput()->As<Table>().numbers("pixels").at(0), 17 * 13 * 11);
+    parts->Update();
+    EXPECT_EQ(runs, asksFirst ? 1 : 2);
+  }
+}
+
+TEST_P(ItkClasses, TheSeedDecidesTheNoise) {
+  const auto noisy = make<ImageNoiseFilter<Volume>>();
+  noisy->SetInput(volume);
+  for (const std::uint64_t seed : {7, 8}) {
+    noisy->SetSeed(seed);
+    noisy->Update();
+    EXPECT_TRUE(sameBytes(fromItk(noisy->GetOutput()),
+                          run("image.noise", {{"input", share(source)}}, {}, {"output"}, seed).image("output")));
+  }
+}
+
 TEST_P(ItkClasses, ParametersAreTypedCheckedAndReadBack) {
   using Tensor = DiffusionTensorFilter<Series, Volume>;
   const auto tensor = Tensor::New();

@@ -103,7 +103,7 @@ TEST_F(Bench, WhileAFilterRuns) {
   for (const char* view : {"Ctrl+1", "Ctrl+6"}) {
     keys(view);
     print(std::format("event loop while sampling and clicking through {} views", canvas().panes().size()), stalls([&] {
-            session().runner().apply({"sample"}, false);
+            session().runner().apply({"sample"});
             for (int i = 0; i < 100; ++i) {
               QTest::mouseClick(window->windowHandle(), Qt::LeftButton, {},
                                 canvas().mapTo(window.get(), QPoint(60 + i, 100 + i)));

@@ -1,5 +1,7 @@
 #include <QTableView>
 
+#include "framework/filter/execute.h"
+#include "framework/host.h"
 #include "gui/model/sheet.h"
 #include "tests/gui/driver.h"
 
@@ -73,6 +75,24 @@ TEST_F(Drawing, PolygonsAreDrawnAndEditedInPixelCorners) {
   expectColumn("outline", "object", {1, 1, 1, 1, 2, 2, 2});
   expectColumn("outline", "x", {10, 20, 30, 30, 40, 50, 50});
   expectColumn("outline", "y", {10, 4, 10, 30, 5, 5, 20});
+}
+
+TEST(Sheet, PlacesInTheWorldFollowTheirPixelsOrAreDropped) {
+  const ImageInfo grid{.size = {9, 9, 1, 1}, .geometry = {.spacing = {10, 10, 1}, .origin = {500, 0, 0}}};
+  const Table outline({{"x", Table::Numbers{1, 2}}, {"y", Table::Numbers{1, 1}}, {"world_x", Table::Numbers{505, 515}}},
+                      Table::Shape::Polygons, "EPSG:32633");
+  const auto movedOn = [&](const ImageInfo& info) {
+    Node node{.name = "copy", .filter = tableFilter};
+    gui::Sheet(outline).storeIn(node);
+    gui::Sheet::edit(node, info, [](const Table&, gui::Sheet& sheet) { sheet.set(1, "x", 4); });
+    Observer silent;
+    return execute(defaultRegistry().filter(tableFilter), {}, node.parameters, {"output"}, {executorOf("cpu"), silent})
+        .get<Table>("output");
+  };
+  EXPECT_THAT(movedOn(grid).numbers("world_x"), testing::ElementsAre(505, 535));
+  EXPECT_EQ(movedOn(grid).frame(), "EPSG:32633");
+  EXPECT_EQ(movedOn({.size = grid.size}).find("world_x"), nullptr);
+  EXPECT_EQ(movedOn({.size = grid.size}).frame(), "");
 }
 
 TEST_F(Drawing, ATableFromAFileIsEditedAsACopyThatTakesItsPlace) {

@@ -148,8 +148,28 @@ TEST_F(WindowFiles, WorkIsRecoveredAfterACrashButNotFromAWindowThatIsOpen) {
   EXPECT_EQ(gui::Recovery::abandoned(), "");
 }
 
+TEST_F(WindowFiles, AYesForOneWriterLetsNoOtherReplaceFilesUnasked) {
+  save(noise({.size = {8, 8, 1, 1}}), folder / "in/a.nrrd");
+  drop({folder / "in"});
+  addFilter("write");
+  enter("path", (folder / "out/{}.nrrd").c_str());
+  folder.write("out/a.nrrd", "precious");
+  willAnswer(QMessageBox::RejectRole);
+  click("apply");
+  EXPECT_EQ(contentsOf(folder / "out/a.nrrd"), "precious");
+  session().runner().apply({session().selected()}, {"another"});
+  settle();
+  EXPECT_EQ(contentsOf(folder / "out/a.nrrd"), "precious");
+  willAnswer(QMessageBox::YesRole);
+  click("apply");
+  EXPECT_TRUE(sameBytes(loadImage(folder / "out/a.nrrd"), loadImage(folder / "in/a.nrrd")));
+}
+
 TEST_F(WindowFiles, TheCopiedCommandsGiveTheSameResult) {
   dropAndBlur();
+  clickNode(pipeline().nodes.front().name);
+  enter("spacing", "0.5");
+  clickNode("gaussian");
   addFilter("crop");
   enter("box", "-2,3,12,9");
   addFilter("threshold");

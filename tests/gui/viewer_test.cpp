@@ -2,6 +2,7 @@
 #include <QTest>
 #include <numbers>
 
+#include "framework/data/text.h"
 #include "gui/panels/histogram.h"
 #include "gui/render/colours.h"
 #include "tests/gui/driver.h"
@@ -225,6 +226,20 @@ TEST_F(Viewer, NanAndConstantImagesAreDrawn) {
   dropImage(imageFrom({.size = {20, 10, 1, 1}}, [](const Point& at) { return at.x() < 5 ? std::nan("") : 7; }));
   EXPECT_EQ(colourAt({2, 4, 0}), QColor(gui::nanColour));
   EXPECT_NEAR(colourAt({12, 4, 0}).red(), 128, 1);
+}
+
+TEST(Comparison, TheSideWithNewLinesLacksTheOld) {
+  const auto lines = [](const char* node, const char* port) {
+    return gui::Shown{.layer = {.source = {node, port}},
+                      .table = std::make_shared<Table>(std::vector<Table::Column>(), Table::Shape::Lines)};
+  };
+  const auto [without, with] =
+      gui::comparedLayers({lines("old", "critical"), lines("old", "caustics"), lines("new", "critical")});
+  const auto namesOf = [](const auto& layers) {
+    return join(layers, " ", [](const gui::Shown& shown) { return shown.layer.source.text(); });
+  };
+  EXPECT_EQ(namesOf(without), "old.critical old.caustics");
+  EXPECT_EQ(namesOf(with), "old.caustics new.critical");
 }
 
 TEST_F(Viewer, TheTopLayerIsComparedSideBySideAndByBlinking) {

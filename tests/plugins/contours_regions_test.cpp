@@ -118,7 +118,7 @@ TEST_P(Regions, SmallFieldsAreNotTakenForNoiseNorGapsForValues) {
   const Table fields =
       run("contours.partition", {{"image", share(imageOf(info, values))}}, {{"no-data", 0.0}}, {"measurements"})
           .get<Table>("measurements");
-  EXPECT_NEAR(median(fields.numbers("pixels")), 900, 30);
+  EXPECT_NEAR(median(fields.numbers("pixels")), 900 * 10 / 11.0, 27) << "gaps have no label";
   EXPECT_GT(std::ranges::min(fields.numbers("minimum")), 0.79);
 }
 

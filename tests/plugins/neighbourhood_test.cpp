@@ -135,6 +135,14 @@ TEST_P(Neighbourhood, TheGradientMagnitudeEqualsItksOfTheBlurredImage) {
   }
 }
 
+TEST_P(Neighbourhood, ABlurFarBelowAPixelSaysSo) {
+  const Image scene = noise({.size = {5, 5, 1, 1}, .geometry = {.spacing = {10, 10, 1}}});
+  EXPECT_FALSE(sameBytes(apply("image.gaussian", scene, {{"sigma", 5.0}}), scene));
+  EXPECT_EQ(recorder.warnings, "");
+  EXPECT_TRUE(sameBytes(apply("image.gaussian", scene, {}), scene));
+  EXPECT_THAT(recorder.warnings, testing::HasSubstr("nothing is blurred"));
+}
+
 TEST_P(Neighbourhood, ComponentsAndVolumesStayApart) {
   const Image input =
       imageOf({.components = 2, .axes = 4, .size = {3, 1, 1, 2}}, {1, 40, 9, 10, 2, 20, 5, 7, 6, 8, 0, 9});

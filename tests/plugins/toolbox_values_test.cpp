@@ -76,6 +76,16 @@ TEST_P(ToolboxValues, AnOperandServesEveryComponentOrIsRefused) {
   EXPECT_ERROR(apply("scalar-arithmetic", pairs, {}, {{"scalar", share(pairs)}}), "has 4 values");
 }
 
+TEST_P(ToolboxValues, LogarithmsEqualTheLibrarysAtEverySize) {
+  const std::vector<double> values{-1, 0, 5e-324, 3e-310, 1e-30, 0.7, 1, 1.0001, 1.5, 1000, 1e308, infinity, NAN};
+  const std::vector<double> found = valuesFrom("function", rowOf(values, PixelType::Float64), {{"function", "log"}});
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    EXPECT_THAT(found.at(i), testing::NanSensitiveDoubleEq(std::log(values[i]))) << values[i];
+  }
+  EXPECT_THAT(valuesFrom("function", rowOf({1, 100}, PixelType::UInt8), {{"function", "decibels"}}),
+              ElementsAre(0, 20));
+}
+
 TEST_P(ToolboxValues, FunctionsAndClampGiveTheirCheckValues) {
   const Image input = rowOf({-32768, 0, 9}, Int16);
   EXPECT_THAT(valuesFrom("function", input, {{"function", "abs"}}), ElementsAre(32768, 0, 9));

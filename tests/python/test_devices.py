@@ -100,3 +100,15 @@ def test_torch_goes_in_and_out_without_a_transfer(device):
         assert result.device == tensor.device
         assert torch.equal(result, torch.roll(view, -1))
     assert list(transfers() - before) == [0, 0]
+
+
+def test_a_tensor_is_read_only_when_torchs_stream_has_made_it(on_gpu):
+    torch = pytest.importorskip("torch")
+    for stream in (torch.cuda.default_stream(), torch.cuda.Stream()):
+        with torch.cuda.stream(stream):
+            tensor = torch.zeros(3, 4, device="cuda")
+            voxloom.probe.rotate(tensor + 1)  # the first use of a kernel waits for the GPU
+            tensor += 1
+            torch.cuda._sleep(200_000_000)
+            tensor += 1
+            assert voxloom.probe.rotate(tensor).min().item() == 2

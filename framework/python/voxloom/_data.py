@@ -1,6 +1,7 @@
 """The data that filters take and give."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -35,6 +36,10 @@ def hold_array(array: Any, axes: str = "") -> _core.Held:
     if not isinstance(array, np.ndarray) and hasattr(array, "__dlpack_device__"):
         kind, index = array.__dlpack_device__()
         array = array.detach() if getattr(array, "requires_grad", False) else array
+        if kind == _CUDA and type(array).__module__ == "torch":
+            # PyTorch takes longer to order two streams than most filters to run.
+            _core.order_after(index, sys.modules["torch"].cuda.current_stream(index).cuda_stream)
+            return _core.from_array(array.__dlpack__(stream=-1), axes)
         if kind in (_CUDA, _CUDA_MANAGED):
             # Its library then has our stream wait for the work that makes the values.
             return _core.from_array(array.__dlpack__(stream=_core.stream(index)), axes)

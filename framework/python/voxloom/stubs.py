@@ -1,5 +1,6 @@
 """`python -m voxloom.stubs` writes type stubs for every plugin that loads, into the package's own folder."""
 
+import argparse
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
@@ -40,6 +41,7 @@ def stub_of(name: str, spec: _core.Filter) -> str:
 
 
 def main() -> None:
+    argparse.ArgumentParser("python -m voxloom.stubs", description=__doc__).parse_args()
     folder = Path(__file__).parent
     modules = plugin_modules()
     for plugin, module in modules.items():

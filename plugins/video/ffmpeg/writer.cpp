@@ -143,8 +143,7 @@ class Encoder {
 
 Image withColoursTogether(const Image& image) {
   CpuExecutor cpu;
-  return image.info().display == Display::Colour && image.info().components == 1 ? volumesAsComponents(cpu, image)
-                                                                                 : image;
+  return image.info().hasColoursAsVolumes() ? volumesAsComponents(cpu, image) : image;
 }
 
 Sequence framesOf(const Image& given) {

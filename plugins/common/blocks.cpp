@@ -1,4 +1,4 @@
-#include "plugins/image/blocks.h"
+#include "plugins/common/blocks.h"
 
 #include <cmath>
 
@@ -46,12 +46,6 @@ void copyInto(Executor& executor, const Image& source, const CopyBlock::Axes& st
 
 }  // namespace
 
-Image copyOf(Executor& executor, const Image& image) {
-  Image copy(image.info());
-  paste(executor, image, image.info().start, copy);
-  return copy;
-}
-
 Image zeros(Executor& executor, const ImageInfo& info) {
   Image image(info);
   executor.zeroBytes(image.write(executor), info.bytes());
@@ -67,7 +61,7 @@ void fill(Executor& executor, const Image& pixel, const Region& region, Image& t
 }
 
 Image padded(Executor& executor, const Image& image, const Region& region) {
-  if (region.within(image.info().region()) == region) {
+  if (image.info().region().covers(region)) {
     return cropped(executor, image, region);
   }
   Image result = zeros(executor, image.info().withRegion(region));

@@ -9,7 +9,7 @@
 #include <cuda/atomic>
 #endif
 
-namespace voxloom::image::atomics {
+namespace voxloom::atomics {
 inline namespace VOXLOOM_BACKEND {
 
 #ifdef __CUDACC__
@@ -73,4 +73,4 @@ VOXLOOM_KERNEL void widen(T& lowest, T& highest, T low, T high) {
 }
 
 }  // namespace VOXLOOM_BACKEND
-}  // namespace voxloom::image::atomics
+}  // namespace voxloom::atomics

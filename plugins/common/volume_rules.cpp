@@ -1,4 +1,4 @@
-#include "plugins/image/volume_rules.h"
+#include "plugins/common/volume_rules.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,19 +10,13 @@
 
 namespace voxloom::image {
 
-Vector3<double> worldAt(const Geometry& geometry, const Vector3<double>& index) {
-  Geometry stepped = geometry;
-  std::ranges::transform(geometry.spacing, index, stepped.spacing.begin(), std::multiplies());
-  return stepped.worldOf({1, 1, 1});
-}
-
 ImageInfo planeOf(const ImageInfo& info, int axis, double position) {
   Vector3<double> first{};
   std::ranges::copy(info.start, first.begin());
   first.at(axis) += position;
   ImageInfo plane = info;
   plane.start = {};
-  plane.geometry.origin = worldAt(info.geometry, first);
+  plane.geometry.origin = info.geometry.worldAt(first);
   const auto moveToThird = [axis](auto& values) {
     std::rotate(values.begin() + axis, values.begin() + axis + 1, values.begin() + 3);
   };
@@ -81,14 +75,6 @@ Vector3<int> radiusOf(const ImageInfo& info, const std::vector<double>& given) {
     radius.at(axis) = which < given.size() && (axis < 2 || info.size[2] > 1) ? static_cast<int>(given[which]) : 0;
   }
   return radius;
-}
-
-void requireExactAsReal(Executor& executor, const Image& input) {
-  if (const PixelType type = input.info().type; type == PixelType::Int64 || type == PixelType::UInt64) {
-    if (const ValueRange range = finiteRange(executor, input); std::max(-range.lowest, range.highest) >= 0x1p53) {
-      throw Error("'input' has whole numbers beyond 2^53, which this filter cannot tell apart");
-    }
-  }
 }
 
 double outsideValue(const ImageInfo& output, std::optional<double> given) {

@@ -1,10 +1,9 @@
-#include "plugins/image/measurements.h"
+#include "plugins/common/measurements.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "kernels/image/measure.h"
-#include "plugins/image/volume_rules.h"
 
 namespace voxloom::image {
 namespace {
@@ -42,7 +41,7 @@ void addShapes(Columns& columns, const std::vector<LabelShape>& shapes, const Im
             [&](const LabelShape& shape) { return static_cast<double>(shape.pixels) * pixelSize; });
   addForEachAxis("", "", [&](const LabelShape& shape, int axis) { return centroidOf(shape)[axis]; });
   addForEachAxis("world_", "",
-                 [&](const LabelShape& shape, int axis) { return worldAt(info.geometry, centroidOf(shape))[axis]; });
+                 [&](const LabelShape& shape, int axis) { return info.geometry.worldAt(centroidOf(shape))[axis]; });
   addForEachAxis("", "0", [&](const LabelShape& shape, int axis) { return info.start[axis] + shape.lowest[axis]; });
   addForEachAxis("", "1",
                  [&](const LabelShape& shape, int axis) { return info.start[axis] + shape.highest[axis] + 1; });

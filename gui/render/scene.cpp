@@ -1,4 +1,4 @@
-#include "gui/model/scene.h"
+#include "gui/render/scene.h"
 
 #include <algorithm>
 #include <cmath>

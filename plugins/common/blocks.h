@@ -6,7 +6,6 @@
 
 namespace voxloom::image {
 
-Image copyOf(Executor& executor, const Image& image);
 Image zeros(Executor& executor, const ImageInfo& info);
 
 /// Puts the patch's first pixel at `corner`. A patch of one component or one volume goes into all of the target's.

@@ -1,6 +1,7 @@
 #pragma once
 
 // Libraries' logarithms differ in the last bit between devices, and one bit may send a search another way.
+// These are the same everywhere.
 
 #include <bit>
 #include <cmath>
@@ -8,7 +9,7 @@
 
 #include "kernels/core/portable.h"
 
-namespace voxloom::contours {
+namespace voxloom {
 
 /// For x > 0 of ordinary size. Any other x, as from a trial polygon that crosses itself, gives a meaningless number.
 VOXLOOM_ANYWHERE double exactLog(double x) {
@@ -20,7 +21,7 @@ VOXLOOM_ANYWHERE double exactLog(double x) {
   const double tt = t * t;
   const double even = 1 + tt * (1.0 / 5 + tt * (1.0 / 9 + tt * (1.0 / 13 + tt * (1.0 / 17))));
   const double odd = 1.0 / 3 + tt * (1.0 / 7 + tt * (1.0 / 11 + tt * (1.0 / 15 + tt * (1.0 / 19))));
-  return static_cast<double>(bits >> 52) * std::numbers::ln2 + 2 * u * (even + t * odd);
+  return static_cast<double>(static_cast<int>(bits >> 52)) * std::numbers::ln2 + 2 * u * (even + t * odd);
 }
 
 /// To ten digits.
@@ -37,4 +38,4 @@ VOXLOOM_ANYWHERE double exactExp2(double x) {
   return sum * std::bit_cast<double>((static_cast<std::int64_t>(whole) + 1023) << 52);
 }
 
-}  // namespace voxloom::contours
+}  // namespace voxloom

@@ -7,9 +7,6 @@
 
 namespace voxloom::image {
 
-/// The place of a point that may lie between pixels.
-Vector3<double> worldAt(const Geometry& geometry, const Vector3<double>& index);
-
 /// The image with one slice, at `position` along x, y or z. That axis becomes the third, so that the others make a
 /// picture, and every pixel keeps its place in the world.
 ImageInfo planeOf(const ImageInfo& info, int axis, double position);
@@ -27,9 +24,6 @@ inline constexpr const char* radiusHelp = "One for all axes, or one for each of 
 Limits radiusUpTo(double pixels);
 /// Axes that are not given, and z in an image with one slice, get 0.
 Vector3<int> radiusOf(const ImageInfo& info, const std::vector<double>& given);
-
-/// Throws if the input has whole numbers that doubles cannot tell apart.
-void requireExactAsReal(Executor& executor, const Image& input);
 
 /// The parameter 'outside', or else no data if the image can have that, or else 0.
 double outsideValue(const ImageInfo& output, std::optional<double> given);
