@@ -88,8 +88,8 @@ void runBenchmarks(const Registry& registry, const std::string& pattern, const s
     const InputPort& port = registry.filter(chosen.front().filter).input(input.substr(0, equals));
     own[port.name] = readData(registry, input.substr(equals + 1), port.type, printWarning);
   }
-  const DeviceRequest& request = options.settings.device;
-  const Device device = request ? *request : surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda();
+  const auto best = [] { return surveyGpus().gpus.empty() ? Device::cpu() : Device::cuda(); };
+  const Device device = options.settings.device ? *options.settings.device : best();
   CpuExecutor cpu(options.settings.threads);
   Executor& executor = Executor::of(device, cpu);
   std::cout << std::format(

@@ -49,8 +49,9 @@ VOXLOOM_KERNEL double logOfAny(double x) {
   using Limits = std::numeric_limits<double>;
   const bool isDenormal = x < Limits::min();
   const double ordinary = exactLog(x * (isDenormal ? 0x1p64 : 1)) - (isDenormal ? 64 * std::numbers::ln2 : 0);
-  const double otherwise = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
-  return x > Limits::max() ? x : x > 0 ? ordinary : otherwise;
+  const double ofPositive = x > Limits::max() ? x : ordinary;
+  const double ofOthers = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  return x > 0 ? ofPositive : ofOthers;
 }
 
 template <Function Which>

@@ -12,7 +12,8 @@ namespace {
 template <class T, bool Largest>
 struct Search {
   using Limits = std::numeric_limits<T>;
-  static constexpr T nothing = Limits::has_quiet_NaN ? Limits::quiet_NaN() : Largest ? Limits::lowest() : Limits::max();
+  static constexpr T worst = Largest ? Limits::lowest() : Limits::max();
+  static constexpr T nothing = Limits::has_quiet_NaN ? Limits::quiet_NaN() : worst;
 
   struct Source {
     const T* values;

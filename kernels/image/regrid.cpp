@@ -202,8 +202,11 @@ struct FindPositions {
   }
 
   VOXLOOM_KERNEL void operator()(Index i) const {
-    const Index afterX = i - to[0];
-    table[i] = afterX < 0 ? along(0, i) : afterX < to[1] ? along(1, afterX) : along(2, afterX - to[1]);
+    if (const Index afterX = i - to[0]; afterX < 0) {
+      table[i] = along(0, i);
+    } else {
+      table[i] = afterX < to[1] ? along(1, afterX) : along(2, afterX - to[1]);
+    }
   }
 };
 

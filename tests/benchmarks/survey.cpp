@@ -180,7 +180,7 @@ class Survey {
     } else if (const auto* real = std::get_if<double>(&parameter.defaultValue)) {
       values.emplace_back(tenfold(*real));
     } else if (const auto* list = std::get_if<std::vector<double>>(&parameter.defaultValue);
-               list && list->size() == 1) {
+               list != nullptr && list->size() == 1) {
       values.emplace_back(std::vector{tenfold(list->front()) / 2});
     }
     std::erase(values, parameter.defaultValue);
