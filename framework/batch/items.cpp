@@ -31,6 +31,8 @@ struct Cell {
 struct Choice {
   std::string name;
   std::vector<Cell> cells;
+  /// For a match: what its wildcards stand for.
+  std::string subject;
 };
 
 Cell cellOf(const std::string& setting) {
@@ -77,9 +79,13 @@ std::vector<Choice> rowsOf(const fs::path& path) {
   }
 }
 
-/// The parts of the path that the pattern has wildcards in, without a format's ending.
-std::string nameOfMatch(const Registry& registry, const std::string& pattern, std::string path) {
+std::string withoutEnding(const Registry& registry, std::string path) {
   path.resize(path.size() - findFormat(registry, path, anyType, false).endingLength);
+  return path;
+}
+
+/// The parts of the path that the pattern has wildcards in.
+std::string nameOfMatch(const std::string& pattern, const std::string& path) {
   const std::vector<std::string_view> wanted = split(pattern, "/");
   const std::vector<std::string_view> found = split(path, "/");
   std::vector<std::string_view> parts;
@@ -89,6 +95,23 @@ std::string nameOfMatch(const Registry& registry, const std::string& pattern, st
     }
   }
   return parts.empty() ? std::string(found.empty() ? "1" : found.back()) : join(parts, "_");
+}
+
+/// Each part of the path without what the pattern spells out at its ends, and without repeats: sub-*/sub-*_dwi.nii and
+/// masks/sub-*.png may both give 01.
+std::string subjectOfMatch(const std::string& pattern, const std::string& path) {
+  const std::vector<std::string_view> wanted = split(pattern, "/");
+  const std::vector<std::string_view> found = split(path, "/");
+  std::vector<std::string_view> parts;
+  for (std::size_t i = 0; i < std::min(wanted.size(), found.size()); ++i) {
+    if (const std::size_t before = wanted[i].find_first_of("*?[{"); before != std::string_view::npos) {
+      const std::size_t after = wanted[i].size() - 1 - wanted[i].find_last_of("*?]}");
+      const std::string_view rest = found[i].substr(std::min(before, found[i].size()));
+      parts.push_back(rest.substr(0, rest.size() - std::min(after, rest.size())));
+    }
+  }
+  parts.erase(std::ranges::unique(parts).begin(), parts.end());
+  return join(parts, "/");
 }
 
 std::vector<Choice> matchesOf(const Registry& registry, const std::string& setting) {
@@ -107,8 +130,9 @@ std::vector<Choice> matchesOf(const Registry& registry, const std::string& setti
                     [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   std::vector<Choice> matches(paths.size());
   std::ranges::transform(paths, matches.begin(), [&](const std::string& path) {
-    return Choice{.name = nameOfMatch(registry, pattern.text, path),
-                  .cells = {{.column = pattern.column, .text = path}}};
+    return Choice{.name = nameOfMatch(pattern.text, withoutEnding(registry, path)),
+                  .cells = {{.column = pattern.column, .text = path}},
+                  .subject = subjectOfMatch(withoutEnding(registry, pattern.text), withoutEnding(registry, path))};
   });
   return matches;
 }
@@ -137,32 +161,35 @@ std::vector<Choice> combined(const std::vector<Choice>& first, const std::vector
     for (const Choice& b : second) {
       Choice& both = all.emplace_back(a);
       both.name += (a.name.empty() || b.name.empty() ? "" : "_") + b.name;
+      both.subject = a.subject.empty() ? b.subject : a.subject;
       both.cells.insert(both.cells.end(), b.cells.begin(), b.cells.end());
     }
   }
   return all;
 }
 
-/// Two patterns with the same names are the files of one subject each. Without any in common, they combine.
-std::vector<Choice> joinedByName(std::vector<Choice> first, const std::vector<Choice>& second) {
+/// Two patterns that match the same subjects are paired. Without any in common, they combine.
+std::vector<Choice> joined(std::vector<Choice> first, const std::vector<Choice>& second) {
   std::map<std::string, const Choice*> partners;
   for (const Choice& each : second) {
-    partners.emplace(each.name, &each);
+    partners.emplace(each.subject, &each);
   }
-  if (std::ranges::none_of(first, [&](const Choice& each) { return partners.contains(each.name); })) {
+  if (std::ranges::none_of(
+          first, [&](const Choice& each) { return !each.subject.empty() && partners.contains(each.subject); })) {
     return combined(first, second);
   }
   const auto lacks = [](const Choice& item, const std::string& column) {
-    return UsageError(std::format(
-        "{} has no file for item {}; patterns that share names are paired by them. To choose the items, give a table",
-        column, item.name));
+    return UsageError(
+        std::format("{} has no file for item {}; patterns are paired by what their wildcards match. To choose the "
+                    "items, give a table",
+                    column, item.name));
   };
   if (partners.size() < second.size()) {
-    throw UsageError(std::format("{} has two files of one name, so they cannot be paired; give a table",
+    throw UsageError(std::format("{} has two files for one item, so they cannot be paired; give a table",
                                  second.front().cells.front().column));
   }
   for (Choice& each : first) {
-    const auto partner = partners.extract(each.name);
+    const auto partner = partners.extract(each.subject);
     if (!partner) {
       throw lacks(each, second.front().cells.front().column);
     }
@@ -279,7 +306,7 @@ Items itemsOf(const Registry& registry, const Pipeline& pipeline, const ItemSour
   }
   std::vector<Choice> matches(1);
   for (const std::string& pattern : sources.globs) {
-    matches = joinedByName(std::move(matches), matchesOf(registry, pattern));
+    matches = joined(std::move(matches), matchesOf(registry, pattern));
   }
   std::vector<Choice> choices = sources.table.empty() ? matches : combined(rowsOf(sources.table), matches);
   for (const std::string& sweep : sources.sweeps) {

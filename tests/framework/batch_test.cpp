@@ -66,7 +66,7 @@ TEST_F(Batch, AGlobTimesASweepGivesAFileEachAndOneTable) {
               testing::AllOf(testing::StartsWith("item,add.value,"), HasSubstr("\ndoe1_value--20,-20,")));
 }
 
-TEST_F(Batch, PatternsThatShareNamesArePaired) {
+TEST_F(Batch, PatternsThatMatchTheSameSubjectsArePaired) {
   folder.write("p.json", R"({"format": 1, "nodes": {
     "a": {"filter": "io.read", "parameters": {"path": "a.nrrd"}},
     "b": {"filter": "io.read", "parameters": {"path": "b.nrrd"}},
@@ -76,9 +76,15 @@ TEST_F(Batch, PatternsThatShareNamesArePaired) {
   picture("more/doe2.nrrd", 200);
   expectRefusal("--each 'a.path=in/*' --each 'b.path=more/*'", "b.path has no file for item doe10");
   expectRefusal("--each 'a.path=more/*' --each 'b.path=in/*'", "a.path has no file for item doe10");
-  picture("more/doe10.nrrd", 300);
+  picture("more/doe10.nii", 300);
   EXPECT_THAT(batch("--each 'a.path=in/*' --each 'b.path=more/*'").error, HasSubstr("all 3 item(s)"));
   EXPECT_EQ(valueOf("out/doe10.nrrd"), 310);
+  for (const int number : {1, 2, 10}) {
+    picture(std::format("sub-{0}/sub-{0}_mask.nrrd", number), 1000 * number);
+  }
+  EXPECT_THAT(batch("--each 'a.path=in/doe*.nrrd' --each 'b.path=sub-*/sub-*_mask.nrrd'").error,
+              HasSubstr("all 3 item(s)"));
+  EXPECT_EQ(valueOf("out/doe2.nrrd"), 2002);
   picture("atlases/left.nrrd", 1000);
   picture("atlases/right.nrrd", 2000);
   EXPECT_THAT(batch("--each 'a.path=in/*' --each 'b.path=atlases/*'").error, HasSubstr("all 6 item(s)"));
