@@ -32,6 +32,11 @@ target_link_libraries(voxloom_tests PRIVATE
 set_source_files_properties(framework/parsers_test.cpp PROPERTIES
   COMPILE_DEFINITIONS VOXLOOM_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
 
+if(VOXLOOM_SANITIZE MATCHES undefined)
+  # ITK's connected components, a reference here, add offsets to null pointers that they never read.
+  set_source_files_properties(plugins/segmentation_test.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()
+
 add_library(test_routes OBJECT contract/itk_route.cpp contract/routes.cpp)
 target_link_libraries(test_routes PUBLIC test_support)
 
