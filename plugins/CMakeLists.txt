@@ -77,6 +77,10 @@ target_link_libraries(itk_stock PRIVATE voxloom_itk_headers ITKConvolution ITKMa
   ITKRegionGrowing ITKRegistrationMethodsv4 ITKSmoothing ITKSpatialObjects ITKStatistics ITKTransform)
 target_link_options(itk_stock PRIVATE LINKER:--no-undefined)
 target_compile_options(itk_stock PRIVATE -O2 -march=${VOXLOOM_CPU_ARCH} -fvisibility-inlines-hidden)
+if(VOXLOOM_SANITIZE MATCHES undefined)
+  # ITK's neighbourhood iterator adds offsets to null pointers that it never reads.
+  set_source_files_properties(itk/stock/regions.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()
 
 add_built_in_plugin(video)
 add_plugin_part(video ffmpeg)
