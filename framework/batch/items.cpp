@@ -84,34 +84,39 @@ std::string withoutEnding(const Registry& registry, std::string path) {
   return path;
 }
 
-/// The parts of the path that the pattern has wildcards in.
-std::string nameOfMatch(const std::string& pattern, const std::string& path) {
-  const std::vector<std::string_view> wanted = split(pattern, "/");
-  const std::vector<std::string_view> found = split(path, "/");
-  std::vector<std::string_view> parts;
-  for (std::size_t i = 0; i < std::min(wanted.size(), found.size()); ++i) {
-    if (wanted[i].find_first_of("*?[{") != std::string_view::npos) {
-      parts.push_back(found[i]);
-    }
-  }
-  return parts.empty() ? std::string(found.empty() ? "1" : found.back()) : join(parts, "_");
-}
+/// A folder or file name in which the pattern has wildcards.
+struct WildPart {
+  std::string_view whole;
+  /// Without what the pattern spells out at its ends.
+  std::string_view middle;
+};
 
-/// Each part of the path without what the pattern spells out at its ends, and without repeats: sub-*/sub-*_dwi.nii and
-/// masks/sub-*.png may both give 01.
-std::string subjectOfMatch(const std::string& pattern, const std::string& path) {
+std::vector<WildPart> wildPartsOf(const std::string& pattern, const std::string& path) {
   const std::vector<std::string_view> wanted = split(pattern, "/");
   const std::vector<std::string_view> found = split(path, "/");
-  std::vector<std::string_view> parts;
+  std::vector<WildPart> parts;
   for (std::size_t i = 0; i < std::min(wanted.size(), found.size()); ++i) {
     if (const std::size_t before = wanted[i].find_first_of("*?[{"); before != std::string_view::npos) {
       const std::size_t after = wanted[i].size() - 1 - wanted[i].find_last_of("*?]}");
       const std::string_view rest = found[i].substr(std::min(before, found[i].size()));
-      parts.push_back(rest.substr(0, rest.size() - std::min(after, rest.size())));
+      parts.push_back({.whole = found[i], .middle = rest.substr(0, rest.size() - std::min(after, rest.size()))});
     }
   }
-  parts.erase(std::ranges::unique(parts).begin(), parts.end());
-  return join(parts, "/");
+  return parts;
+}
+
+std::string nameOfMatch(const std::vector<WildPart>& parts, const std::string& path) {
+  if (!parts.empty()) {
+    return join(parts, "_", &WildPart::whole);
+  }
+  const std::vector<std::string_view> found = split(path, "/");
+  return std::string(found.empty() ? "1" : found.back());
+}
+
+/// Without repeats, so that sub-*/sub-*_dwi.nii and masks/sub-*.png may both give 01.
+std::string subjectOfMatch(std::vector<WildPart> parts) {
+  parts.erase(std::ranges::unique(parts, {}, &WildPart::middle).begin(), parts.end());
+  return join(parts, "/", &WildPart::middle);
 }
 
 std::vector<Choice> matchesOf(const Registry& registry, const std::string& setting) {
@@ -128,11 +133,14 @@ std::vector<Choice> matchesOf(const Registry& registry, const std::string& setti
   }
   std::ranges::sort(paths,
                     [](const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
+  const std::string patternStem = withoutEnding(registry, pattern.text);
   std::vector<Choice> matches(paths.size());
   std::ranges::transform(paths, matches.begin(), [&](const std::string& path) {
-    return Choice{.name = nameOfMatch(pattern.text, withoutEnding(registry, path)),
+    const std::string stem = withoutEnding(registry, path);
+    const std::vector<WildPart> parts = wildPartsOf(patternStem, stem);
+    return Choice{.name = nameOfMatch(parts, stem),
                   .cells = {{.column = pattern.column, .text = path}},
-                  .subject = subjectOfMatch(withoutEnding(registry, pattern.text), withoutEnding(registry, path))};
+                  .subject = subjectOfMatch(parts)};
   });
   return matches;
 }

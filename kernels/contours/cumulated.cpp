@@ -44,8 +44,7 @@ struct CumulatePieces {
     const auto y = static_cast<int>(row);
     Cumulated::Record total{};
     for (Index before = 0; hasTotals && before < piece; ++before) {
-      const Cumulated::Record own = totals[before * table.size.y + y];
-      total = {total.count + own.count, total.sum + own.sum, total.squares + own.squares};
+      total += totals[before * table.size.y + y];
     }
     const int first = static_cast<int>(piece) * blocks;
     const int whole = table.size.x / Cumulated::blockWidth;

@@ -15,6 +15,12 @@ struct Cumulated {
     std::uint64_t count;
     std::uint64_t sum;
     std::uint64_t squares;
+
+    VOXLOOM_ANYWHERE void operator+=(const Record& other) {
+      count += other.count;
+      sum += other.sum;
+      squares += other.squares;
+    }
   };
 
   Levels levels;
@@ -55,7 +61,7 @@ struct Cumulated {
           const auto take = [&](int i, T level) {
             const bool counts = decltype(isPlain)::value || isCounted(level, first + i);
             const std::uint64_t value = counts ? level : 0;
-            total = {total.count + (counts ? 1 : 0), total.sum + value, total.squares + value * value};
+            total += {counts ? 1U : 0U, value, value * value};
           };
 #ifdef __CUDA_ARCH__
           std::array<T, blockWidth> block;  // all loads start together
@@ -102,7 +108,7 @@ struct Cumulated {
         forEachCrossing(edge, skipped, stride, [&](int y, int x) {
           const Record before = record(channel, y, x / blockWidth);
           add(total, y, x & -blockWidth, x % blockWidth);
-          total = {total.count + before.count, total.sum + before.sum, total.squares + before.squares};
+          total += before;
         });
       });
       if (channel == 0) {

@@ -48,9 +48,7 @@ struct Runs {
   /// A GPU's warp adds up first, or all its threads would queue at one place.
   VOXLOOM_KERNEL static void add(std::uint64_t& total, std::uint64_t amount) {
 #ifdef __CUDACC__
-    for (int distance = warpWidth / 2; distance > 0; distance /= 2) {
-      amount += __shfl_xor_sync(~0U, amount, distance);
-    }
+    amount = CudaTeam<std::uint64_t, warpWidth>(nullptr, nullptr).sum(amount);
     amount = threadIdx.x % warpWidth == 0 ? amount : 0;
 #endif
     if (amount != 0) {

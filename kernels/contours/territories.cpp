@@ -9,8 +9,6 @@
 namespace voxloom::contours {
 namespace {
 
-namespace atomics = atomics;
-
 template <class T>
 struct MeanOfChannels {
   Brightness job;

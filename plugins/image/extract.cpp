@@ -1,5 +1,4 @@
 #include <format>
-#include <numeric>
 
 #include "kernels/core/pixel_kernels.h"
 #include "plugins/common/volume_rules.h"

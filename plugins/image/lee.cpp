@@ -35,9 +35,8 @@ FilterSpec declareLee() {
   return Filter<Params>("image.lee", "Lee despeckling")
       .help(
           "Denoises intensity images with speckle, such as radar's, and keeps strong edges. Each value moves towards "
-          "the "
-          "mean of a box around it, by the share of the box's variance that speckle explains. Components and volumes "
-          "stay apart. Beyond the edge the nearest pixel repeats, and NaN spreads as far as the box reaches.")
+          "the mean of a box around it, by the share of the box's variance that speckle explains. Components and "
+          "volumes stay apart. Beyond the edge the nearest pixel repeats, and NaN spreads as far as the box reaches.")
       .input({.name = "input", .help = "Intensities: neither amplitudes nor decibels"})
       .output({.name = "output", .help = "The smoothed image: float32, or float64 for such an input"},
               [](const Ports& inputs, const Params&) { return smoothed(inputs.info("input")); })

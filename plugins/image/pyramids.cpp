@@ -146,24 +146,24 @@ void orient(Call& call, const Params& params) {
   const ImageInfo shape = computedFrom(input.info());
   const double angle = params.angle * std::numbers::pi / 180;
   const std::array wave{-params.frequency * std::sin(angle), params.frequency * std::cos(angle)};
-  const auto modulated = [&](bool sine) {
-    const Image result(shape);
-    executor.run(Modulate{slicesOf(executor, input, result), wave, params.gain, sine});
+  const Params nineTaps{.taps = Taps::Nine};
+  const bool sumsModulated = call.wants("output") && !takesOnePass(shape, nineTaps);
+  const auto modulated = [&](const char* port, bool sine) {
+    const Image result = call.allocate(port);
+    if (call.wants(port) || sumsModulated) {
+      executor.run(Modulate{slicesOf(executor, input, result), wave, params.gain, sine});
+    }
     return result;
   };
-  for (const auto& [port, sine] : {std::pair{"cosine", false}, {"sine", true}}) {
-    if (call.wants(port)) {
-      call.setOutput(port, share(modulated(sine)));
-    }
-  }
-  const Params nineTaps{.taps = Taps::Nine};
-  if (call.wants("output") && takesOnePass(shape, nineTaps)) {
+  const Image cosine = modulated("cosine", false);
+  const Image sine = modulated("sine", true);
+  if (sumsModulated) {
+    call.setOutput("output", share(combined(executor, lowPassed(executor, cosine, nineTaps), Operator::Energy,
+                                            lowPassed(executor, sine, nineTaps))));
+  } else if (call.wants("output")) {
     call.setOutput("output", share(inPlanes(executor, input, shape, [&](const Slices& job) {
                      return OrientedEnergy{job, wave, static_cast<float>(params.gain)};
                    })));
-  } else if (call.wants("output")) {
-    call.setOutput("output", share(combined(executor, lowPassed(executor, modulated(false), nineTaps), Operator::Energy,
-                                            lowPassed(executor, modulated(true), nineTaps))));
   }
 }
 
