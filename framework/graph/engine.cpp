@@ -46,6 +46,8 @@ PortNames smallOutputs(const Step& step, const Ports& inputs) {
 
 }  // namespace
 
+int RunSettings::cores() const { return threads > 0 ? threads : CpuExecutor().threads(); }
+
 class Engine::Run {
  public:
   Run(Engine& engine, const Goal& goal, const RunSettings& settings, RunObserver& observer)
@@ -219,13 +221,12 @@ class Engine::Run {
       throw UsageError("it needs whole images, so it cannot run on a part");
     }
     std::optional<double> cost;  // which may take a pass over a mask
-    const auto secondsOn = [&](const Executor& executor) {
+    const auto secondsOn = [&](double cores) {
       cost = cost ? *cost : expectedSeconds(filter, inputs, step.parameters);
-      return *cost / executor.coreEquivalents();
+      return *cost / cores;
     };
     const DeviceChoice choice = chooseDevice(
-        settings_.device, filter, inputs,
-        [&] { return secondsOn(cpu_) * cpu_.threads() / std::max(cpu_.threads(), settings_.threads); },
+        settings_.device, filter, inputs, [&] { return secondsOn(settings_.cores()); },
         settings_.repeats * (items == nullptr ? 1 : items->count));
     const Context context{.executor = Executor::of(choice.device, cpu_),
                           .observer = observer_,
@@ -235,8 +236,9 @@ class Engine::Run {
                           .makeRoom = [this] { return moveResultsToHost(); },
                           .targets = targetsOf(step)};
     if (!part && settings_.generousAfterSeconds) {
-      observer_.onNodeDue(step, secondsOn(context.executor));
-      if (items == nullptr && secondsOn(context.executor) > *settings_.generousAfterSeconds) {
+      const double seconds = secondsOn(context.executor.coreEquivalents());
+      observer_.onNodeDue(step, seconds);
+      if (items == nullptr && seconds > *settings_.generousAfterSeconds) {
         wanted.merge(smallOutputs(step, inputs));
       }
     }

@@ -35,6 +35,9 @@ struct RunSettings {
   std::optional<double> generousAfterSeconds;
   /// How many such runs share the cost of starting a GPU.
   Index repeats = 1;
+
+  /// Those that a GPU is weighed against, also while a batch holds each item to one thread.
+  [[nodiscard]] int cores() const;
 };
 
 /// Runs pipelines. It remembers each node's results, wherever their pixels are, and runs a node again only when its

@@ -217,10 +217,7 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
     // Once, since devices may round differently.
     stage.choice = chooseDevice(
         settings_.device, *step.filter, inputs,
-        [&] {
-          return expectedSeconds(*step.filter, inputs, step.parameters) / std::max(cpu.threads(), settings_.threads);
-        },
-        count);
+        [&] { return expectedSeconds(*step.filter, inputs, step.parameters) / settings_.cores(); }, count);
     observer_.onNodeStart(step, *stage.choice);
     observer_.onNodeDeferred(step, count);
   }

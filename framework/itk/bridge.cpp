@@ -148,11 +148,10 @@ ItkData* ItkBridge::GetDataOutput(const std::string& port) {
       throw UsageError(std::format("the output '{}' is an image; get it with GetNamedOutput", port));
     }
   });
-  // Beside images, only those that have been asked for are computed. Such an output has its port's name.
+  // Beside images, only those that have been asked for are computed.
   ItkData* const output = dataOutput(port);
   const Links images = outputLinks();
-  const bool isNew = output->GetObjectName().empty();
-  output->SetObjectName(port);
+  const bool isNew = askedFor_.insert(port).second;
   if (isNew && !images.empty() && output->Get() == nullptr) {
     const bool isCurrent = images.begin()->second.image->GetUpdateMTime() > owner_.GetMTime();
     owner_.Modified();
@@ -320,8 +319,7 @@ Ports ItkBridge::compute(const Ports& inputs, const Ports& targets) {
   FilterRequest request{
       .filter = filter_->id, .inputs = inputs, .parameters = parameters_, .part = requested_, .overwrite = overwrite_};
   for (const OutputPort& port : filter_->outputs) {
-    if (port.type == Image::typeName ? outputs.contains(port.name)
-                                     : outputs.empty() || !dataOutput(port.name)->GetObjectName().empty()) {
+    if (port.type == Image::typeName ? outputs.contains(port.name) : outputs.empty() || askedFor_.contains(port.name)) {
       request.wanted.insert(port.name);
     }
     if (targets.contains(port.name) &&

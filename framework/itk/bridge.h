@@ -96,6 +96,8 @@ class ItkBridge {
   Device deviceUsed_;
   std::uint64_t seed_ = defaultSeed;
   bool overwrite_ = false;
+  /// Of the outputs that are not images.
+  PortNames askedFor_;
 
   /// All inputs, the images without their pixels.
   Ports headers_;

@@ -16,7 +16,7 @@ constexpr const char* styleSheet = R"(
   QToolBar { border: none; spacing: 2px; padding: 2px 4px; }
   QStatusBar::item, QScrollArea, QGraphicsView, QTreeView, QListView, QTableView { border: none; }
   QTreeView::item, QListView::item { padding: 3px; }
-  QListView::indicator:unchecked { width: 11px; height: 11px; border: 1px solid palette(placeholder-text); }
+  QListView::indicator:unchecked, QCheckBox::indicator:unchecked { width: 11px; height: 11px; border: 1px solid palette(placeholder-text); }
   QToolTip { color: palette(text); background: palette(base); border: 1px solid palette(mid); padding: 4px; }
 )";
 

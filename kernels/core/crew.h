@@ -11,6 +11,8 @@
 //   each(rows, columns, cell)      asks once
 //   range(rows, columns, cell)     the least and the greatest of the V that it returns
 //   sums<N>(rows, columns, cell)   of the arrays of N that it returns, in double and in the device's own order
+//
+// `fold(count, identity, map, join)` is a step that joins `map(i)` for each i, without lanes and in that same order.
 
 #include <bit>
 #include <limits>
@@ -76,6 +78,12 @@ class Crew {
     std::array<double, N> own{};
     visit(rows, columns, [&](float lane, int row, int column) { own = join(own, cell(lane, row, column)); });
     return joined(own, join);
+  }
+
+  template <class T, class Map, class Join>
+  VOXLOOM_KERNEL T fold(int count, T identity, const Map& map, const Join& join) const {
+    visit(OneRow{}, count, [&](float /*lane*/, int /*row*/, int i) { identity = join(identity, map(i)); });
+    return joined(identity, join);
   }
 
  private:
@@ -235,6 +243,14 @@ class Crew {
     std::ranges::transform(ofLanes, totals.begin(),
                            [](const auto& terms) { return std::accumulate(terms.begin(), terms.end(), 0.0); });
     return totals;
+  }
+
+  template <class T, class Map, class Join>
+  [[nodiscard]] VOXLOOM_KERNEL T fold(int count, T identity, const Map& map, const Join& join) const {
+    for (int i = 0; i < count; ++i) {
+      identity = join(identity, map(i));
+    }
+    return identity;
   }
 
  private:

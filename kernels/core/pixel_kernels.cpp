@@ -142,21 +142,16 @@ Buffer<Statistics> FindStatistics::operator()(Backend& executor) const {
   using namespace tally;
   const Buffer<Statistics> result = executor.allocate<Statistics>(1);
   input.visit([&]<class T>(const T* values) {
-    const Buffer<Part> whole = total(executor, values, count);
-    Buffer<Positions> positions;
-    if (withPositions) {
-      positions = reduce(executor, std::min(count, partLength), Positions{nowhere, nowhere},
-                         Matches{input, count, whole.data()}, Earlier{});
-    }
-    forEach(executor, 1, Conclude<T>{values, whole.data(), positions.data(), result.data()});
+    const Buffer<Sums<double>> parts = sumEachPart(executor, values, count);
+    forEachCrew<Conclude<T>::threads>(executor, 1, 0,
+                                      Conclude<T>{values, count, parts.data(), withPositions, result.data()});
   });
   return result;
 }
 
 ValueRange FindFiniteRange::operator()(Backend& executor) const {
-  const tally::Part whole =
-      input.visit([&](const auto* values) { return executor.download(tally::total(executor, values, count)).front(); });
-  return {.lowest = whole.lowest, .highest = whole.highest};
+  const Statistics found = executor.download(FindStatistics{input, count}(executor)).front();
+  return found.count > 0 ? ValueRange{found.minimum, found.maximum} : ValueRange{tally::infinity, -tally::infinity};
 }
 
 }  // namespace voxloom

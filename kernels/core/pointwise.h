@@ -152,15 +152,19 @@ void oneByOne(Index begin, Index end, const Body body, Streams... streams) {
 #endif
 
 /// A CPU task, or a warp, takes a piece of a line, so that many values share the divisions that find it.
-template <class Body>
+template <int Together, class Body>
 struct LinePieces {
   static constexpr int workers = onGpu ? 32 : 1;
-  static constexpr int together = 8;
-  static constexpr int longest = onGpu ? 2 * together * workers : 4096;
+  static constexpr int usualLength = onGpu ? 512 : 4096;
 
   Body body;
   Index length;
   std::array<Index, 4> lines;
+
+  /// The last takes a short rest too.
+  [[nodiscard]] VOXLOOM_ANYWHERE Index pieces() const {
+    return std::max<Index>((length + usualLength / 2) / usualLength, 1);
+  }
 
   VOXLOOM_KERNEL static Index takeDigit(Index& rest, Index base) {
     const Index before = rest;
@@ -168,31 +172,42 @@ struct LinePieces {
     return before - rest * base;
   }
 
+  /// All loads start before the first store. Only the first `count` are in the line.
+  template <int Batch, class T, class ValueAt>
+  VOXLOOM_KERNEL static void fillBatch(T* to, Index stride, const ValueAt& valueAt, Index first, int count) {
+    std::array<T, Batch> values;
+    VOXLOOM_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      values[k] = valueAt(first + Index{k == 0 || k < count ? k : 0} * workers);
+    }
+    VOXLOOM_UNROLL
+    for (int k = 0; k < Batch; ++k) {
+      if (k == 0 || k < count) {
+        to[(first + Index{k} * workers) * stride] = values[k];
+      }
+    }
+  }
+
   VOXLOOM_KERNEL void operator()(Index task) const {
     Index rest = task / workers;
     std::array<Index, 4> line{takeDigit(rest, lines[0])};
-    const Index start = takeDigit(rest, divideUp<Index>(length, longest)) * longest;
+    const Index piece = takeDigit(rest, pieces());
     line[1] = takeDigit(rest, lines[1]);
     line[2] = takeDigit(rest, lines[2]);
     line[3] = rest;
-    const Index end = lanes::min(start + longest, length);
-    body(line, [first = start + task % workers, end]<class T>(T* to, Index stride, const auto& valueAt) {
+    const Index first = piece * usualLength + task % workers;
+    const Index end = piece + 1 == pieces() ? length : (piece + 1) * usualLength;
+    body(line, [first, end]<class T>(T* to, Index stride, const auto& valueAt) {
+      constexpr int whole = onGpu ? Together : 1;
+      constexpr int tail = divideUp(whole, 2);
       Index i = first;
       VOXLOOM_ROLLED
-      for (; onGpu && i + Index{together - 1} * workers < end; i += Index{together} * workers) {
-        std::array<T, together> values;  // all loads start before the first store
-        VOXLOOM_UNROLL
-        for (Index k = 0; k < together; ++k) {
-          values[k] = valueAt(i + k * workers);
-        }
-        VOXLOOM_UNROLL
-        for (Index k = 0; k < together; ++k) {
-          to[(i + k * workers) * stride] = values[k];
-        }
+      for (; whole > 1 && i + Index{whole - 1} * workers < end; i += Index{whole} * workers) {
+        fillBatch<whole>(to, stride, valueAt, i, whole);
       }
       VOXLOOM_ROLLED
-      for (; i < end; i += workers) {
-        to[i * stride] = valueAt(i);
+      for (; i < end; i += Index{tail} * workers) {
+        fillBatch<tail>(to, stride, valueAt, i, divideUp(static_cast<int>(end - i), workers));
       }
     });
   }
@@ -217,13 +232,13 @@ void forEachValue(Backend& executor, Index count, const Body& body, Streams... e
 
 /// `line` counts along the four axes of `lines`. Lines that differ only in the first run together, so they may
 /// interleave in memory, as components do. The body calls `fill(to, stride, valueAt)`, which sets `to[i * stride]` to
-/// `valueAt(i)` for its share of the `length` positions.
-template <class Body>
+/// `valueAt(i)` for its share of the `length` positions. A GPU's thread finds `Together` values at once, which should
+/// be fewer if each takes many loads.
+template <int Together = 8, class Body>
 void fillLines(Backend& executor, Index length, const std::array<Index, 4>& lines, const Body& body) {
-  using Pieces = streams::LinePieces<Body>;
-  const Index pieces = divideUp<Index>(length, Pieces::longest) * lines[0] * lines[1] * lines[2] * lines[3];
-  forEach(executor, pieces * Pieces::workers, Pieces{body, length, lines},
-          (1 << 15) / std::clamp<Index>(length, 1, Pieces::longest));
+  const streams::LinePieces<Together, Body> each{body, length, lines};
+  const Index pieces = length > 0 ? each.pieces() * lines[0] * lines[1] * lines[2] * lines[3] : 0;
+  forEach(executor, pieces * each.workers, each, (1 << 15) / std::clamp<Index>(length, 1, each.usualLength));
 }
 
 }  // namespace VOXLOOM_BACKEND

@@ -5,8 +5,8 @@
 
 #include <limits>
 
+#include "kernels/core/crew.h"
 #include "kernels/core/pointwise.h"
-#include "kernels/core/reduce.h"
 #include "kernels/core/statistics.h"
 
 #ifdef __CUDACC__
@@ -18,7 +18,7 @@ inline namespace VOXLOOM_BACKEND {
 namespace tally {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
-inline constexpr Index partLength = 1 << 16;
+inline constexpr Index partLength = 1 << 15;
 
 template <class V>
 struct Sums {
@@ -29,14 +29,19 @@ struct Sums {
   /// Of the distances from the reference.
   V squares{0.0};
 
+  /// Of a pixel of type T.
+  template <class T>
   VOXLOOM_KERNEL void add(V value, V reference) {
-    const V kept = lanes::fma(value, 0.0, value);  // infinity becomes NaN, which min and max pass over
-    const auto finite = kept == value;
-    const V distance = lanes::select(finite, value - reference, 0.0);
-    count += lanes::select(finite, V(1.0), 0.0);
+    // Infinity becomes NaN, which min and max pass over.
+    const V kept = std::is_integral_v<T> ? value : lanes::fma(value, 0.0, value);
+    const auto ifFinite = [&](V term) {
+      return std::is_integral_v<T> ? term : lanes::select(kept == value, term, 0.0);
+    };
+    const V distance = ifFinite(value - reference);
+    count += ifFinite(V(1.0));
     lowest = lanes::min(lowest, kept);
     highest = lanes::max(highest, kept);
-    sum += lanes::select(finite, value, 0.0);
+    sum += ifFinite(value);
     squares = lanes::fma(distance, distance, squares);
   }
 };
@@ -50,8 +55,8 @@ VOXLOOM_KERNEL double referenceOf(const T* input) {
 
 struct Part : Sums<double> {
   /// The numbers of the first parts that hold the extremes.
-  Index lowestIn = 0;
-  Index highestIn = 0;
+  int lowestIn = 0;
+  int highestIn = 0;
 };
 
 struct Join {
@@ -61,7 +66,7 @@ struct Join {
   }
 
   VOXLOOM_ANYWHERE Part operator()(const Part& a, const Part& b) const {
-    const auto winner = [](double first, Index firstIn, double second, Index secondIn) {
+    const auto winner = [](double first, int firstIn, double second, int secondIn) {
       return first < second || (first == second && firstIn < secondIn) ? firstIn : secondIn;
     };
     return {(*this)(static_cast<const Sums<double>&>(a), b), winner(a.lowest, a.lowestIn, b.lowest, b.lowestIn),
@@ -81,7 +86,7 @@ __global__ void __launch_bounds__(entry::blockThreads) sumParts(const T* input, 
   Sums<double> sums;
   for (Index first = start; first < lanes::min(start + partLength, count); first += Shape::perBlock) {
     streams::shareAmongBlock<Shape>(
-        first, count, [&](T value) { sums.add(static_cast<double>(value), reference); }, input);
+        first, count, [&](T value) { sums.add<T>(static_cast<double>(value), reference); }, input);
   }
   sums = BlockReduce(storage).Reduce(sums, Join{});
   if (threadIdx.x == 0) {
@@ -97,26 +102,20 @@ Sums<double> sumPart(const T* input, Index first, Index end) {
   const double reference = referenceOf(input);
   Sums<V> wide;
   for (; first + lanes::width<V> <= end; first += lanes::width<V>) {
-    wide.add(lanes::load<V>(input + first), V(reference));
+    wide.template add<T>(lanes::load<V>(input + first), V(reference));
   }
   Sums<double> sums{reduce_add(wide.count), reduce_min(wide.lowest), reduce_max(wide.highest), reduce_add(wide.sum),
                     reduce_add(wide.squares)};
   for (; first < end; ++first) {
-    sums.add(static_cast<double>(input[first]), reference);
+    sums.add<T>(static_cast<double>(input[first]), reference);
   }
   return sums;
 }
 
 #endif
 
-struct Numbered {
-  const Sums<double>* parts;
-
-  VOXLOOM_ANYWHERE Part operator()(Index i) const { return {parts[i], i, i}; }
-};
-
 template <class T>
-Buffer<Part> total(Backend& executor, const T* input, Index count) {
+Buffer<Sums<double>> sumEachPart(Backend& executor, const T* input, Index count) {
   const Index many = divideUp(count, partLength);
   const Buffer<Sums<double>> parts = executor.allocate<Sums<double>>(many);
 #ifdef __CUDACC__
@@ -129,58 +128,60 @@ Buffer<Part> total(Backend& executor, const T* input, Index count) {
       executor, many,
       [&](Index i) { parts.data()[i] = sumPart(input, i * partLength, std::min((i + 1) * partLength, count)); }, 1);
 #endif
-  return reduce(executor, many, Part{}, Numbered{parts.data()}, Join{});
+  return parts;
 }
 
-/// Of the lowest and of the highest value.
-using Positions = std::array<Index, 2>;
-inline constexpr Index nowhere = std::numeric_limits<Index>::max();
-
-struct Matches {
-  AnyPixels input;
-  Index count;
-  const Part* whole;
-
-  [[nodiscard]] VOXLOOM_ANYWHERE Index match(Index i, double extreme) const {
-    const auto valueAs = [&]<class T>(T) { return static_cast<double>(static_cast<const T*>(input.data)[i]); };
-    return i < count && withPixelType(input.type, valueAs) == extreme ? i : nowhere;
-  }
-
-  VOXLOOM_ANYWHERE Positions operator()(Index offset) const {
-    return {match(whole->lowestIn * partLength + offset, whole->lowest),
-            match(whole->highestIn * partLength + offset, whole->highest)};
-  }
-};
-
-struct Earlier {
-  VOXLOOM_ANYWHERE Positions operator()(Positions a, Positions b) const {
-    return {std::min(a[0], b[0]), std::min(a[1], b[1])};
-  }
-};
-
+/// One crew does all the rest, since each launch would take longer than its work.
 template <class T>
 struct Conclude {
+  static constexpr int threads = 1024;
+  static constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+
   const T* input;
-  const Part* whole;
-  /// Null if they were not sought.
-  const Positions* positions;
+  Index count;
+  const Sums<double>* parts;
+  bool withPositions;
   Statistics* result;
 
-  VOXLOOM_KERNEL void operator()(Index /*i*/) const {
-    constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-    if (whole->count == 0) {
-      *result = {0, nan, nan, 0, nan, nan, nan, nan};
-      return;
+  /// Of the lowest and of the highest value.
+  template <class Crew>
+  [[nodiscard]] VOXLOOM_KERNEL std::array<double, 2> positionsOf(const Crew& crew, const Part& whole) const {
+    using Offsets = std::array<int, 2>;
+    constexpr int nowhere = partLength;
+    const auto match = [&](int part, int offset, double extreme) {
+      return static_cast<double>(input[lanes::min(part * partLength + offset, count - 1)]) == extreme ? offset
+                                                                                                      : nowhere;
+    };
+    const Offsets first = crew.fold(
+        static_cast<int>(lanes::min(count, +partLength)), Offsets{nowhere, nowhere},
+        [&](int offset) {
+          return Offsets{match(whole.lowestIn, offset, whole.lowest), match(whole.highestIn, offset, whole.highest)};
+        },
+        [](Offsets a, Offsets b) { return Offsets{lanes::min(a[0], b[0]), lanes::min(a[1], b[1])}; });
+    return {static_cast<double>(whole.lowestIn * partLength + first[0]),
+            static_cast<double>(whole.highestIn * partLength + first[1])};
+  }
+
+  template <class Crew>
+  VOXLOOM_KERNEL void operator()(const Crew& crew, int /*item*/) const {
+    const Part whole = crew.fold(
+        static_cast<int>(divideUp(count, +partLength)), Part{}, [&](int i) { return Part{parts[i], i, i}; }, Join{});
+    Statistics found{0, nan, nan, 0, nan, nan, nan, nan};
+    if (whole.count > 0) {
+      const auto [minimumAt, maximumAt] = withPositions ? positionsOf(crew, whole) : std::array{+nan, +nan};
+      const double offset = lanes::fma(-whole.count, referenceOf(input), whole.sum) / whole.count;
+      found = {.count = whole.count,
+               .minimum = whole.lowest,
+               .maximum = whole.highest,
+               .sum = whole.sum,
+               .mean = whole.sum / whole.count,
+               .deviation = lanes::sqrt(lanes::max(whole.squares / whole.count - offset * offset, 0)),
+               .minimumAt = minimumAt,
+               .maximumAt = maximumAt};
     }
-    const double offset = lanes::fma(-whole->count, referenceOf(input), whole->sum) / whole->count;
-    *result = {.count = whole->count,
-               .minimum = whole->lowest,
-               .maximum = whole->highest,
-               .sum = whole->sum,
-               .mean = whole->sum / whole->count,
-               .deviation = lanes::sqrt(lanes::max(whole->squares / whole->count - offset * offset, 0)),
-               .minimumAt = positions == nullptr ? nan : static_cast<double>((*positions)[0]),
-               .maximumAt = positions == nullptr ? nan : static_cast<double>((*positions)[1])};
+    if (crew.leads()) {
+      *result = found;
+    }
   }
 };
 

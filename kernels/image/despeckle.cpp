@@ -3,10 +3,11 @@
 namespace voxloom::image {
 namespace {
 
-/// Each row is summed once for a whole run. A `Fixed` radius is that of a flat square, whose loads all start together.
-template <class T, int Fixed>
+/// Each layer across the run is summed once. A `Fixed` radius is that of a flat square if `Axis` is 1, and of a cube if
+/// it is 2; their loads all start together.
+template <class T, int Fixed, int Axis>
 struct Lee {
-  static constexpr int axis = 1;
+  static constexpr int axis = Axis;
   static constexpr int run = 8;
 
   Vector3<int> radius;
@@ -31,51 +32,58 @@ struct Lee {
   template <class Around>
   VOXLOOM_KERNEL auto operator()(const Around& around) const {
     using V = Around::Lanes;
-    const Vector3<int> reach = Fixed > 0 ? Vector3<int>{Fixed, Fixed, 0} : radius;
+    const Vector3<int> reach = Fixed > 0 ? squareOrCube<Fixed, Axis>() : radius;
+    const auto at = [&](int x, int across, int along) {
+      return Axis == 1 ? around(x, along, across) : around(x, across, along);
+    };
     std::array<Sums<V>, run> boxes;
-    const auto takeRow = [&](int y) {
-      Sums<V> row;
-      for (int z = -reach[2]; z <= reach[2]; ++z) {
+    const auto takeLayer = [&](int along) {
+      Sums<V> layer;
+      for (int across = -reach[3 - Axis]; across <= reach[3 - Axis]; ++across) {
         for (int x = -reach[0]; x <= reach[0]; ++x) {
-          const V value = around(x, y, z);
-          row = {row.values + value, lanes::fma(value, value, row.squares)};
+          const V value = at(x, across, along);
+          layer = {layer.values + value, lanes::fma(value, value, layer.squares)};
         }
       }
       VOXLOOM_UNROLL_ALL
       for (int i = 0; i < run; ++i) {
-        if (y >= i - reach[1] && y <= i + reach[1]) {
-          boxes[i] = {boxes[i].values + row.values, boxes[i].squares + row.squares};
+        if (along >= i - reach[Axis] && along <= i + reach[Axis]) {
+          boxes[i] = {boxes[i].values + layer.values, boxes[i].squares + layer.squares};
         }
       }
     };
-    forEachRowOfRun<run, Fixed>(reach[1], takeRow);
+    forEachRowOfRun<run, Fixed>(reach[Axis], takeLayer);
     std::array<V, run> estimates;
     VOXLOOM_UNROLL_ALL
     for (int i = 0; i < run; ++i) {
-      estimates[i] = estimate(around(0, i, 0), boxes[i]);
+      estimates[i] = estimate(at(0, 0, i), boxes[i]);
     }
     return estimates;
   }
 };
 
-template <int Fixed, class T>
-void despeckle(Backend& executor, const Despeckle<T>& job) {
-  if constexpr (Fixed > 0) {
-    if (job.radius != Vector3<int>{Fixed, Fixed, 0}) {
-      despeckle<Fixed - 1>(executor, job);
-      return;
-    }
+template <int Fixed, int Axis, class T>
+bool tryLee(Backend& executor, const Despeckle<T>& job) {
+  const bool fits = Fixed == 0 || job.radius == squareOrCube<Fixed, Axis>();
+  if (fits) {
+    const auto [x, y, z] = job.radius;
+    const auto pixels = static_cast<T>((2 * x + 1) * (2 * y + 1) * (2 * z + 1));
+    pickInRuns(executor, job, Lee<T, Fixed, Axis>{job.radius, 1 / pixels, static_cast<T>(1 / job.looks)});
   }
-  const auto [x, y, z] = job.radius;
-  const int pixels = (2 * x + 1) * (2 * y + 1) * (2 * z + 1);
-  pickInRuns(executor, job, Lee<T, Fixed>{job.radius, T(1) / static_cast<T>(pixels), static_cast<T>(1 / job.looks)});
+  return fits;
 }
 
 }  // namespace
 
 template <class T>
 void Despeckle<T>::operator()(Backend& executor) const {
-  despeckle<std::is_same_v<T, float> ? 3 : 0>(executor, *this);
+  if constexpr (std::is_same_v<T, float>) {
+    if (tryLee<1, 1>(executor, *this) || tryLee<2, 1>(executor, *this) || tryLee<3, 1>(executor, *this) ||
+        tryLee<1, 2>(executor, *this) || tryLee<2, 2>(executor, *this)) {
+      return;
+    }
+  }
+  tryLee<0, 1>(executor, *this);
 }
 
 template void Despeckle<float>::operator()(Backend&) const;

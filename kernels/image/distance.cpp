@@ -27,28 +27,46 @@ struct alignas(16) Edges {
   int after;
 };
 
+/// A task takes one piece of a row, and first looks outwards from it.
 struct FindEdges {
+  static constexpr Index pieces = onGpu ? 32 : 1;
+
   BitRows mask;
   Edges* found;
 
-  VOXLOOM_KERNEL void operator()(Index row) const {
-    const Index first = row * mask.wordsPerRow;
-    const Index last = first + mask.wordsPerRow - 1;
-    const auto edgesOf = [&](Index word) {
-      const Bits bits = mask.words[word];
-      const Word inRow = bitsUpTo(word == last ? static_cast<int>((mask.width - 1) % wordBits) : wordBits - 1);
-      return (bits.here ^ bits.left) & inRow & ~Word{word == first};
+  VOXLOOM_KERNEL void operator()(Index task) const {
+    const Index row = task / pieces * mask.wordsPerRow;
+    const auto words = static_cast<int>(mask.wordsPerRow);
+    const int first = static_cast<int>(task % pieces * words / pieces);
+    const int end = static_cast<int>((task % pieces + 1) * words / pieces);
+    if (first == end) {
+      return;
+    }
+    const auto edgesOf = [&](int word) {
+      const Bits bits = mask.words[row + word];
+      const Word inRow = bitsUpTo(word == words - 1 ? static_cast<int>((mask.width - 1) % wordBits) : wordBits - 1);
+      return (bits.here ^ bits.left) & inRow & ~Word{word == 0};
     };
-    int nearest = -nowhere;
-    for (Index word = first; word <= last; ++word) {
+    int word = first;
+    while (word > 0 && (word == first || edgesOf(word) == 0)) {
+      --word;
+    }
+    for (int nearest = -nowhere; word < end; ++word) {
       const Word edges = edgesOf(word);
-      found[word] = {.here = mask.words[word].here, .edges = edges, .before = nearest};
+      if (word >= first) {
+        found[row + word] = {.here = mask.words[row + word].here, .edges = edges, .before = nearest};
+      }
       nearest = (edges != 0 ? highestBit(edges) : nearest) - wordBits;
     }
-    nearest = nowhere;
-    for (Index word = last; word >= first; --word) {
+    word = end - 1;
+    while (word < words - 1 && (word < end || edgesOf(word) == 0)) {
+      ++word;
+    }
+    for (int nearest = nowhere; word >= first; --word) {
       const Word edges = edgesOf(word);
-      found[word].after = nearest;
+      if (word < end) {
+        found[row + word].after = nearest;
+      }
       nearest = (edges != 0 ? lowestBit(edges) : nearest) + wordBits;
     }
   }
@@ -213,7 +231,8 @@ float toNextAxis(const DistanceTransform& job, int axis) {
 void measureAlongRows(Backend& executor, const DistanceTransform& job, float* output) {
   const auto [packed, memory] = pack(executor, job.mask, job.size);
   const Buffer<Edges> edges = executor.allocate<Edges>(packed.count());
-  forEach(executor, packed.rows, FindEdges{packed, edges.data()}, divideUp(wordsPerTask, packed.wordsPerRow));
+  forEach(executor, packed.rows * FindEdges::pieces, FindEdges{packed, edges.data()},
+          divideUp(wordsPerTask, packed.wordsPerRow));
   const float factor = toNextAxis(job, 0);
   const float inside = job.side == Side::Signed ? -factor : factor;
   unpack(executor, packed, output,

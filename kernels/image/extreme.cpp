@@ -32,6 +32,8 @@ struct Search {
   /// In a volume, and in all.
   Index slices;
   Index sheets;
+  /// Of the farthest taps, in columns, rows and slices.
+  Vector3<int> reach{};
 
   /// Unlike `outdo`, it passes over a NaN on either side.
   template <class V>
@@ -56,7 +58,7 @@ struct Search {
 template <class T, bool Largest, int Down>
 struct DownColumn : Search<T, Largest> {
   using Pass = Search<T, Largest>;
-  static constexpr int run = Down > 0 ? 16 : 8;
+  static constexpr int run = 16;
   static constexpr int read = run + 2 * Down;
 
   template <class V>
@@ -74,23 +76,30 @@ struct DownColumn : Search<T, Largest> {
     for (Held& each : best) {
       each = Pass::nothing;
     }
+    const auto take = [&](const auto& source, const auto& isInside) {
+      const T* from = source.values + (origin + source.offset);
+      VOXLOOM_UNROLL
+      for (int i = 0; i < read; ++i, from += pass.columns) {
+        best[i] = isInside(i) ? Pass::better(best[i], Held{__ldg(from)}) : best[i];
+      }
+    };
+    const auto isClear = [&](int axis, Index first, Index count, Index length) {
+      return first >= pass.reach[axis] && first + count + pass.reach[axis] <= length;
+    };
+    const bool rowsAreClear = isClear(1, top, read, pass.rows);
+    const bool allIsClear = isClear(0, column, 1, pass.columns) && isClear(2, slice, 1, pass.slices);
     VOXLOOM_ROLLED
     for (int tap = 0; tap < pass.count; ++tap) {
-      const auto source = pass.sources[tap];
-      if (!Pass::isWithin(column + source.column, pass.columns) || !Pass::isWithin(slice + source.slice, pass.slices)) {
-        continue;
-      }
-      const T* from = source.values + (origin + source.offset);
-      const auto take = [&](const auto& isInside) {
-        VOXLOOM_UNROLL
-        for (int i = 0; i < read; ++i, from += pass.columns) {
-          best[i] = isInside(i) ? Pass::better(best[i], Held{__ldg(from)}) : best[i];
+      const auto& source = pass.sources[tap];
+      if (allIsClear ||
+          (Pass::isWithin(column + source.column, pass.columns) && Pass::isWithin(slice + source.slice, pass.slices))) {
+        if (rowsAreClear) {
+          take(source, [](int) { return true; });
+        } else {
+          const auto first = static_cast<int>(lanes::min(lanes::max(-top - source.row, 0), read));
+          const auto end = static_cast<int>(lanes::min(pass.rows - top - source.row, read));
+          take(source, [&](int i) { return i >= first && i < end; });
         }
-      };
-      if (const Index first = top + source.row; first >= 0 && first + read <= pass.rows) {
-        take([](int) { return true; });
-      } else {
-        take([&](int i) { return Pass::isWithin(first + i, pass.rows); });
       }
     }
     T* to = pass.output + (origin + Down * pass.columns);
@@ -132,8 +141,6 @@ struct OverTile : Search<T, Largest> {
   using Row = std::array<T, widest>;
 
   int down;
-  /// Of the farthest tap, in columns.
-  Index reach;
 
   [[nodiscard]] Index across() const { return divideUp(this->columns, widest); }
   [[nodiscard]] Index tilesInSheet() const { return across() * divideUp(this->rows, tallest); }
@@ -162,8 +169,8 @@ struct OverTile : Search<T, Largest> {
     // Where every tap lies within the row, blocks of it stay in registers.
     constexpr Index together = 4;
     constexpr Index block = together * lanes::width<V>;
-    Index innerFirst = std::max<Index>(reach - left, 0);
-    Index innerEnd = std::min(pass.columns - left - reach, width);
+    Index innerFirst = std::max<Index>(pass.reach[0] - left, 0);
+    Index innerEnd = std::min(pass.columns - left - pass.reach[0], width);
     if (innerEnd - innerFirst < block) {
       innerFirst = innerEnd = width;
     }
@@ -223,8 +230,7 @@ struct OverTile : Search<T, Largest> {
 
 template <class T, bool Largest>
 void launch(Backend& executor, const Search<T, Largest>& pass, int down) {
-  const auto distance = [](const auto& source) { return std::abs(source.column); };
-  const OverTile<T, Largest> body{pass, down, distance(std::ranges::max(pass.sources, {}, distance))};
+  const OverTile<T, Largest> body{pass, down};
   forEach(executor, pass.sheets * body.tilesInSheet(), body, 2);
 }
 
@@ -248,6 +254,8 @@ void search(Backend& executor, const Extreme& job) {
       const auto [x, y, z] = offset;
       pass.sources.at(pass.count++) = {
           ofInput ? input : before, (z * pass.rows + y) * pass.columns + Index{x} * components, x * components, y, z};
+      pass.reach = {std::max(pass.reach[0], std::abs(x) * components), std::max(pass.reach[1], std::abs(y)),
+                    std::max(pass.reach[2], std::abs(z))};
     }
     launch(executor, pass, step.down);
     before = pass.output;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "kernels/image/convolution.h"
 #include "kernels/image/sliding.h"
 
 #ifndef __CUDACC__
@@ -75,44 +76,6 @@ void blurAcrossRows(Backend& executor, const Pass<T>& pass, Index lines, const s
   AcrossRows<T, AnyTaps<T>, 8>{pass, {uploaded.data(), static_cast<int>(weights.size() / 2)}}.launch(executor, lines);
 }
 
-#ifdef __CUDACC__
-
-/// For x. A thread takes one column of several rows, whose loads overlap.
-template <class T>
-struct AlongRows : Pass<T> {
-  static constexpr int together = 8;
-
-  AnyTaps<T> taps;
-  Index rows;
-
-  template <class V>
-  VOXLOOM_KERNEL void at(Index group, Index column) const {
-    const Pass<T>& pass = *this;
-    const Index rowLength = pass.length * pass.stride;
-    const Index component = column - quotient(column, pass.stride) * pass.stride;
-    std::array<Index, together> starts;
-    std::array<T, together> sums{};
-    VOXLOOM_UNROLL
-    for (int i = 0; i < together; ++i) {
-      starts[i] = lanes::min(group * together + i, rows - 1) * rowLength;
-    }
-    for (int tap = 0; tap <= 2 * taps.radius; ++tap) {
-      const Index from = column + (tap - taps.radius) * pass.stride;
-      const T* values = pass.input + lanes::min(lanes::max(from, component), rowLength - pass.stride + component);
-      VOXLOOM_UNROLL
-      for (int i = 0; i < together; ++i) {
-        sums[i] = lanes::fma(values[starts[i]], taps[tap], sums[i]);
-      }
-    }
-    VOXLOOM_UNROLL
-    for (int i = 0; i < together; ++i) {
-      pass.output[starts[i] + column] = sums[i];
-    }
-  }
-};
-
-#endif
-
 /// Along y and then x. A GPU's tiles take both in one trip through memory, as the CPU always does.
 template <class T>
 void blurPlanes(Backend& executor, const GaussianBlur<T>& job, const std::vector<T>& down,
@@ -131,11 +94,11 @@ void blurPlanes(Backend& executor, const GaussianBlur<T>& job, const std::vector
   if (down.size() > 1) {
     blurAcrossRows<T>(executor, {job.input, between.data(), height, columns}, depth * volumes, down);
   }
-  const Buffer<T> weights = executor.upload(across);
-  forEachInRows<T>(executor, divideUp<Index>(rows, AlongRows<T>::together), columns,
-                   AlongRows<T>{{down.size() > 1 ? between.data() : job.input, job.output, width, job.components},
-                                {weights.data(), static_cast<int>(across.size() / 2)},
-                                rows});
+  Convolve{.input = {down.size() > 1 ? between.data() : job.input, pixelTypeOf<T>()},
+           .output = job.output,
+           .layout = {job.components, {width, rows, 1, 1}},
+           .stencils = {Stencil::along(0, {across.begin(), across.end()})},
+           .border = Border::Replicate}(executor);
 #else
   RowRing<T>::filter(executor, {job.input, job.output, job.components, columns, height, depth * volumes, down, across});
 #endif
@@ -177,9 +140,9 @@ struct Cells {
   int cell;
   /// Pixels of the first cell that lie before the line.
   int lead;
+  Index covering = divideUp<Index>(lead + length, cell);
 
-  [[nodiscard]] VOXLOOM_ANYWHERE Index covering() const { return divideUp<Index>(lead + length, cell); }
-  [[nodiscard]] VOXLOOM_ANYWHERE Index withMargins() const { return covering() + Index{2} * CoarseGrid::radius; }
+  [[nodiscard]] VOXLOOM_ANYWHERE Index withMargins() const { return covering + Index{2} * CoarseGrid::radius; }
 };
 
 template <class T>
@@ -194,17 +157,17 @@ struct ToCells {
 
   template <class V>
   VOXLOOM_KERNEL void at(Index task, Index column) const {
-    const Index line = task / runsPerLine();
-    const Index first = task % runsPerLine() * run;
-    const T* from = input + line * cells.length * cells.stride + column;
+    const Index line = quotient(task, runsPerLine());
+    const Index first = (task - line * runsPerLine()) * run;
+    const auto valueAt = clampedFrom<V>(input + line * cells.length * cells.stride + column,
+                                        (first - Index{2} * CoarseGrid::radius) * cells.cell - cells.lead,
+                                        Index{run + 2 * CoarseGrid::radius} * cells.cell, cells.length, cells.stride);
     std::array<V, run> sums{};
+    VOXLOOM_ROLLED
     for (int pixel = 0; pixel < cells.cell; ++pixel) {
       const CellTaps<T> taps{weights + pixel * CellTaps<T>::count};
-      const Index origin = (first - Index{2} * CoarseGrid::radius) * cells.cell + pixel - cells.lead;
-      const std::array<V, run> terms = slide<V, run>(taps, [&](int cell) {
-        const Index position = lanes::min(lanes::max(origin + Index{cell} * cells.cell, 0), cells.length - 1);
-        return lanes::load<V>(from + position * cells.stride);
-      });
+      const std::array<V, run> terms =
+          slide<V, run>(taps, [&](int cell) { return valueAt(cell * cells.cell + pixel); });
       VOXLOOM_UNROLL_ALL
       for (int i = 0; i < run; ++i) {
         sums[i] += terms[i];
@@ -221,29 +184,41 @@ struct ToCells {
 
 template <class T>
 struct FromCells {
+  /// Of cells. The CPU writes to few rows at a time, which its cache can follow.
+  static constexpr int run = onGpu ? 8 : 1;
+  static constexpr int read = run + 2 * CoarseGrid::radius;
+
   Cells<T> cells;
   T* output;
   const T* weights;
 
+  [[nodiscard]] VOXLOOM_ANYWHERE Index runsPerLine() const { return divideUp<Index>(cells.covering, run); }
+
   template <class V>
   VOXLOOM_KERNEL void at(Index task, Index column) const {
-    const Index line = task / cells.covering();
-    const Index cell = task % cells.covering();
-    std::array<V, CellTaps<T>::count> around;
+    const Index line = quotient(task, runsPerLine());
+    const Index first = (task - line * runsPerLine()) * run;
+    const auto valueAt = clampedFrom<V>(cells.coarse + line * cells.withMargins() * cells.stride + column, first, read,
+                                        cells.withMargins(), cells.stride);
+    std::array<V, read> around;
     VOXLOOM_UNROLL_ALL
-    for (int i = 0; i < CellTaps<T>::count; ++i) {
-      around[i] = lanes::load<V>(cells.coarse + (line * cells.withMargins() + cell + i) * cells.stride + column);
+    for (int i = 0; i < read; ++i) {
+      around[i] = valueAt(i);
     }
-    const Index origin = cell * cells.cell - cells.lead;
-    const Index end = lanes::min(origin + cells.cell, cells.length);
-    for (Index position = lanes::max(origin, 0); position < end; ++position) {
-      const CellTaps<T> taps{weights + (position - origin) * CellTaps<T>::count};
-      V sum(0);
+    const Index origin = first * cells.cell - cells.lead;
+    const auto lowest = static_cast<int>(lanes::max(-origin, 0));
+    const auto end = static_cast<int>(lanes::min(cells.length - origin, Index{run} * cells.cell));
+    const Index start = (line * cells.length + origin) * cells.stride + column;
+    VOXLOOM_ROLLED
+    for (int pixel = 0; pixel < cells.cell; ++pixel) {
+      const CellTaps<T> taps{weights + pixel * CellTaps<T>::count};
+      const std::array<V, run> sums = slide<V, run>(taps, [&](int cell) { return around[cell]; });
       VOXLOOM_UNROLL_ALL
-      for (int i = 0; i < CellTaps<T>::count; ++i) {
-        sum = lanes::fma(around[i], V(taps[i]), sum);
+      for (int i = 0; i < run; ++i) {
+        if (const int position = i * cells.cell + pixel; position >= lowest && position < end) {
+          lanes::store<V>(output + (start + position * cells.stride), sums[i]);
+        }
       }
-      lanes::store<V>(output + (line * cells.length + position) * cells.stride + column, sum);
     }
   }
 };
@@ -280,7 +255,8 @@ void blurThroughCells(Backend& executor, const GaussianBlur<T>& job, int axis) {
   rest.size.at(axis) = cells.withMargins();
   rest.sigmaInPixels.at(axis) = 0;
   rest(executor);
-  forEachInRows<T>(executor, lines * cells.covering(), cells.stride, FromCells<T>{cells, job.output, outwards.data()});
+  const FromCells<T> fromCells{cells, job.output, outwards.data()};
+  forEachInRows<T>(executor, lines * fromCells.runsPerLine(), cells.stride, fromCells);
 }
 
 }  // namespace

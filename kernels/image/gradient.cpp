@@ -21,7 +21,12 @@ struct CentralDifferences {
       const V x = (at(1, 0, 0) - at(-1, 0, 0)) * scale[0];
       const V y = (at(0, 1, 0) - at(0, -1, 0)) * scale[1];
       const V z = Axis == 1 ? V(0) : (at(0, 0, 1) - at(0, 0, -1)) * scale[2];
-      magnitudes[i] = lanes::sqrt(lanes::fma(x, x, lanes::fma(y, y, z * z)));
+      magnitudes[i] = lanes::fma(x, x, lanes::fma(y, y, z * z));
+    }
+    // Apart, since a GPU's root has a branch, before which it starts none of the later loads.
+    VOXLOOM_UNROLL_ALL
+    for (V& magnitude : magnitudes) {
+      magnitude = lanes::sqrt(magnitude);
     }
     return magnitudes;
   }
@@ -33,8 +38,10 @@ template <class T>
 void GradientMagnitude<T>::operator()(Backend& executor) const {
   const Vector3<T> scale{static_cast<T>(0.5 / spacing[0]), static_cast<T>(0.5 / spacing[1]),
                          static_cast<T>(0.5 / spacing[2])};
-  this->size[2] > 1 ? pickInRuns(executor, *this, CentralDifferences<T, 2>{scale})
-                    : pickInRuns(executor, *this, CentralDifferences<T, 1>{scale});
+  Neighbourhoods<T> job = *this;
+  job.radius = {1, 1, job.size[2] > 1 ? 1 : 0};
+  job.size[2] > 1 ? pickInRuns(executor, job, CentralDifferences<T, 2>{scale})
+                  : pickInRuns(executor, job, CentralDifferences<T, 1>{scale});
 }
 
 template void GradientMagnitude<float>::operator()(Backend&) const;

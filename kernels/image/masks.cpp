@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/core/count.h"
 #include "kernels/core/pointwise.h"
 
 namespace voxloom::image {
@@ -63,20 +64,28 @@ struct KeepComponents {
   }
 };
 
-template <class T>
+/// A line is one component of a row.
+template <class T, class Count>
 struct KeepPositive {
-  Overlay job;
+  CopyBlock block;
+  Count components;
 
   template <class Fill>
   VOXLOOM_KERNEL void operator()(const std::array<Index, 4>& line, const Fill& fill) const {
-    const T* upper = static_cast<const T*>(job.upper.data);
-    T* lower = static_cast<T*>(job.lower) + line[0];
-    fill(lower, job.components, [&](Index i) {
+    const auto rowIn = [&](const CopyBlock::Axes& strides) {
+      return line[1] * strides[2] + line[2] * strides[3] + line[3] * strides[4];
+    };
+    const T* upper = static_cast<const T*>(block.input) + rowIn(block.inputStrides);
+    T* lower = static_cast<T*>(block.output) + rowIn(block.outputStrides) + line[0];
+    fill(lower, components, [&](Index x) {
+      const T* pixel = upper + x * block.inputStrides[1];
       double sum = 0;
-      for (Index component = 0; component < job.components; ++component) {
-        sum += static_cast<double>(upper[i * job.components + component]);
+      for (int component = 0; component < components; ++component) {
+        sum += static_cast<double>(pixel[component * block.inputStrides[0]]);
       }
-      return (sum > 0 ? upper + line[0] : lower)[i * job.components];
+      const T own = pixel[components == 1 ? 0 : line[0] * block.inputStrides[0]];
+      const T before = lower[x * components];
+      return sum > 0 ? own : before;
     });
   }
 };
@@ -98,7 +107,13 @@ void ApplyMask::operator()(Backend& executor) const {
 }
 
 void Overlay::operator()(Backend& executor) const {
-  upper.visit([&]<class T>(const T*) { fillLines(executor, pixels, {components, 1, 1, 1}, KeepPositive<T>{*this}); });
+  const CopyBlock::Axes& size = block.size;
+  withPixelType(block.type, [&]<class T>(T) {
+    const auto copy = [&]<class Count>(Count components) {
+      fillLines(executor, size[1], {size[0], size[2], size[3], size[4]}, KeepPositive<T, Count>{block, components});
+    };
+    size[0] == 1 ? copy(Exactly<1>{}) : copy(size[0]);
+  });
 }
 
 }  // namespace voxloom::image

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/core/executor.h"
-#include "kernels/core/pixel_type.h"
+#include "kernels/core/pixel_kernels.h"
 
 namespace voxloom::image {
 
@@ -32,12 +31,9 @@ struct ApplyMask {
   void operator()(CudaExecutor& executor) const;
 };
 
-/// Copies the pixels of `upper` whose components sum to more than zero onto `lower`, of the same type and size.
+/// Copies only the pixels whose components, along the block's first axis, sum to more than zero.
 struct Overlay {
-  AnyPixels upper;
-  void* lower;
-  Index components;
-  Index pixels;
+  CopyBlock block;
 
   void operator()(CpuExecutor& executor) const;
   void operator()(CudaExecutor& executor) const;

@@ -191,10 +191,9 @@ struct ByBisection {
   }
 };
 
-/// For a square if `Axis` is 1, and a cube if it is 2.
 template <int Radius, int Axis, int Length, class T>
 bool tryNetwork(Backend& executor, const Median<T>& job) {
-  const bool fits = job.radius == Vector3<int>{Radius, Radius, Axis == 2 ? Radius : 0};
+  const bool fits = job.radius == squareOrCube<Radius, Axis>();
   if (fits) {
     pickInRuns(executor, job, ByNetwork<Radius, Axis, Length>{});
   }

@@ -25,7 +25,7 @@ struct Median : Neighbourhoods<T> {
   void operator()(CudaExecutor& executor) const;
 };
 
-/// By central differences; the radii are 1.
+/// By central differences, whatever the radii.
 template <class T>
 struct GradientMagnitude : Neighbourhoods<T> {
   Vector3<double> spacing;

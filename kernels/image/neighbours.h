@@ -19,7 +19,8 @@ VOXLOOM_KERNEL void prefetch([[maybe_unused]] const T* array, [[maybe_unused]] I
 #endif
 }
 
-/// What lies around the first voxel of a run. `Clamps` is false where the lanes are clear of the left and right edges.
+/// What lies around the first voxel of a run. `Clamps` is false where the lanes are clear of the left and right edges,
+/// and on a GPU, where clamping costs more than loading, of all edges.
 template <class T, class V, bool Clamps>
 struct Around {
   using Lanes = V;
@@ -33,7 +34,7 @@ struct Around {
   Vector3<int> highest;
 
   [[nodiscard]] VOXLOOM_KERNEL int inside(int axis, int offset) const {
-    return lanes::min(lanes::max(offset, lowest[axis]), highest[axis]);
+    return onGpu && !Clamps ? offset : lanes::min(lanes::max(offset, lowest[axis]), highest[axis]);
   }
 
   [[nodiscard]] VOXLOOM_KERNEL V operator()(int x, int y, int z) const {
@@ -56,6 +57,17 @@ struct InRuns {
     return axis == Pick::axis ? divideUp<Index>(job.size[axis], Pick::run) : job.size[axis];
   }
 
+  /// A GPU's warp decides as one, so that it takes only one of the two ways.
+  template <class V>
+  [[nodiscard]] VOXLOOM_KERNEL bool isClear(const Vector3<Index>& index) const {
+    constexpr Index together = onGpu ? 32 : lanes::width<V>;
+    const auto along = [&](int axis, Index first, Index count) {
+      return first >= job.radius[axis] && first + count + job.radius[axis] <= job.size[axis];
+    };
+    const auto alongRun = [&](int axis) { return along(axis, index[axis], axis == Pick::axis ? Pick::run : 1); };
+    return along(0, index[0] / together * together, together) && (!onGpu || (alongRun(1) && alongRun(2)));
+  }
+
   template <class V>
   VOXLOOM_KERNEL void at(Index task, Index x) const {
     constexpr Index farthest = 1 << 20;
@@ -72,7 +84,6 @@ struct InRuns {
       lowest[axis] = static_cast<int>(-lanes::min(index[axis], farthest));
       highest[axis] = static_cast<int>(lanes::min(job.size[axis] - 1 - index[axis], farthest));
     }
-    const bool clear = -lowest[0] >= job.radius[0] && highest[0] >= job.radius[0] + lanes::width<V> - 1;
     const auto store = [&](const std::array<V, Pick::run>& values) {
       VOXLOOM_UNROLL_ALL
       for (int i = 0; i < Pick::run; ++i) {
@@ -81,7 +92,7 @@ struct InRuns {
         }
       }
     };
-    if (clear) {
+    if (isClear<V>(index)) {
       store(pick(Around<T, V, false>{job.input + offset, job.size[0], slice, lowest, highest}));
     } else {
       store(pick(Around<T, V, true>{job.input + offset, job.size[0], slice, lowest, highest}));
@@ -93,6 +104,12 @@ template <class T, class Pick>
 void pickInRuns(Backend& executor, const Neighbourhoods<T>& job, const Pick& pick) {
   const InRuns<T, Pick> body{job, pick};
   forEachInRows<T>(executor, body.tasksAlong(1) * body.tasksAlong(2) * job.size[3], job.size[0], body);
+}
+
+/// The radii of a flat square for runs along y, and of a cube for runs along z.
+template <int Radius, int Axis>
+VOXLOOM_ANYWHERE constexpr Vector3<int> squareOrCube() {
+  return {Radius, Radius, Axis == 2 ? Radius : 0};
 }
 
 /// Calls `take(row)` for all rows within the radius of a run. The loop unrolls if that is `Fixed`, and not 0.

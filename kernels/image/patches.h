@@ -42,8 +42,13 @@ struct Patch {
   int firstColumn;
 };
 
-template <class T>
+/// If it `Normalises`, it gives the magnitude over the root of the window's summed squares.
+template <class T, bool Normalises>
 struct Pass {
+  /// Of a run: the convolution, and perhaps the squares.
+  template <class V>
+  using Sums = std::array<std::array<V, Tile<T>::run>, Normalises ? 2 : 1>;
+
   const T* input;
   T* output;
   Layout layout;
@@ -93,12 +98,12 @@ struct Pass {
 
   /// `staged` is at the value under the patch's first weight, for the first output of the run.
   template <class V>
-  VOXLOOM_KERNEL void add(std::array<V, Tile<T>::run>& sums, const T* staged, const Patch& patch) const {
+  VOXLOOM_KERNEL void add(Sums<V>& sums, const T* staged, const Patch& patch) const {
     addIfHeight<tallest>(sums, staged, patch);
   }
 
   template <int Height, class V>
-  VOXLOOM_KERNEL void addIfHeight(std::array<V, Tile<T>::run>& sums, const T* staged, const Patch& patch) const {
+  VOXLOOM_KERNEL void addIfHeight(Sums<V>& sums, const T* staged, const Patch& patch) const {
     if constexpr (Height > 1) {
       if (patch.height != Height) {
         addIfHeight<Height - 1>(sums, staged, patch);
@@ -107,19 +112,42 @@ struct Pass {
     }
     const auto step = static_cast<int>(layout.components);
     const Column<T>* column = columns + patch.firstColumn;
+    constexpr int rows = Tile<T>::run + Height - 1;
+    std::array<V, rows> squaresOfRows{};
     VOXLOOM_ROLLED
     for (int x = 0; x < patch.width; ++x, ++column, staged += step) {
       const Column<T> own = *column;
       VOXLOOM_UNROLL_ALL
-      for (int row = 0; row < Tile<T>::run + Height - 1; ++row) {
+      for (int row = 0; row < rows; ++row) {
         const V value = lanes::load<V>(staged + row * Tile<T>::pitch);
         VOXLOOM_UNROLL_ALL
         for (int tap = 0; tap < Height; ++tap) {
           if (row >= tap && row - tap < Tile<T>::run) {
-            sums[row - tap] = lanes::fma(value, V(own.weights[tap]), sums[row - tap]);
+            sums[0][row - tap] = lanes::fma(value, V(own.weights[tap]), sums[0][row - tap]);
           }
         }
+        if constexpr (Normalises) {
+          squaresOfRows[row] = lanes::fma(value, value, squaresOfRows[row]);
+        }
       }
+    }
+    if constexpr (Normalises) {
+      VOXLOOM_UNROLL_ALL
+      for (int row = 0; row < Tile<T>::run; ++row) {
+        VOXLOOM_UNROLL_ALL
+        for (int tap = 0; tap < Height; ++tap) {
+          sums[1][row] += squaresOfRows[row + tap];
+        }
+      }
+    }
+  }
+
+  template <class V>
+  [[nodiscard]] VOXLOOM_KERNEL static V resultOf(const Sums<V>& sums, int row) {
+    if constexpr (Normalises) {
+      return lanes::select(sums[1][row] == 0, V(0), lanes::abs(sums[0][row]) / lanes::sqrt(sums[1][row]));
+    } else {
+      return sums[0][row];
     }
   }
 };
@@ -128,8 +156,9 @@ struct Pass {
 
 inline constexpr int threads = 256;
 
-template <class T>
-VOXLOOM_KERNEL void stage(const Pass<T>& pass, const std::array<Index, 4>& start, const Patch& patch, T* staged) {
+template <class T, bool Normalises>
+VOXLOOM_KERNEL void stage(const Pass<T, Normalises>& pass, const std::array<Index, 4>& start, const Patch& patch,
+                          T* staged) {
   constexpr int rowsAtOnce = threads / Tile<T>::columns;
   const int rows = Tile<T>::rows + patch.height - 1;
   const auto firstRow = static_cast<int>(threadIdx.x / Tile<T>::columns);
@@ -162,13 +191,13 @@ VOXLOOM_KERNEL void stage(const Pass<T>& pass, const std::array<Index, 4>& start
   __pipeline_wait_prior(0);
 }
 
-template <class T>
-__global__ void __launch_bounds__(threads, 4) convolveTile(const Pass<T> pass) {
+template <class T, bool Normalises>
+__global__ void __launch_bounds__(threads, Normalises ? 3 : 4) convolveTile(const Pass<T, Normalises> pass) {
   __shared__ typename Tile<T>::Staged staged;  // NOLINT(bugprone-dynamic-static-initializers)
   const std::array<Index, 4> corner = pass.cornerOf(blockIdx.x);
   const auto column = static_cast<int>(threadIdx.x % Tile<T>::columns);
   const int firstRow = static_cast<int>(threadIdx.x / Tile<T>::columns) * Tile<T>::run;
-  std::array<T, Tile<T>::run> sums{};
+  typename Pass<T, Normalises>::template Sums<T> sums{};
   for (int i = 0; i < pass.patchCount; ++i) {
     const Patch patch = pass.patches[i];
     __syncthreads();
@@ -182,15 +211,15 @@ __global__ void __launch_bounds__(threads, 4) convolveTile(const Pass<T> pass) {
   VOXLOOM_UNROLL
   for (int row = 0; row < Tile<T>::run; ++row, to += pass.rowLength()) {
     if (row < rowsLeft) {
-      *to = sums[row];
+      *to = pass.resultOf(sums, row);
     }
   }
 }
 
 #else
 
-template <class T>
-void stage(const Pass<T>& pass, const std::array<Index, 4>& start, Index columns, int rows, T* staged) {
+template <class T, bool Normalises>
+void stage(const Pass<T, Normalises>& pass, const std::array<Index, 4>& start, Index columns, int rows, T* staged) {
   const Index insideFrom = std::clamp<Index>(-start[0], 0, columns);
   const Index insideTo = std::clamp(pass.rowLength() - start[0], insideFrom, columns);
   std::array<Index, Tile<T>::pitch> sources;  // NOLINT(*-member-init): only the columns outside are set and used
@@ -213,36 +242,41 @@ void stage(const Pass<T>& pass, const std::array<Index, 4>& start, Index columns
   }
 }
 
-template <class T>
-void convolveTile(const Pass<T>& pass, Index tile) {
+template <class T, bool Normalises>
+void convolveTile(const Pass<T, Normalises>& pass, Index tile) {
   using V = lanes::Widest<T>;
+  using Sums = Pass<T, Normalises>::template Sums<V>;
   constexpr int run = Tile<T>::run;
   const std::array<Index, 4> corner = pass.cornerOf(static_cast<std::uint32_t>(tile));
   const Index columns = std::min<Index>(pass.rowLength() - corner[0], Tile<T>::columns);
   const auto rows = static_cast<int>(std::min<Index>(pass.layout.size[1] - corner[1], Tile<T>::rows));
   alignas(V) typename Tile<T>::Staged staged;
-  alignas(V) std::array<std::array<T, Tile<T>::columns>, Tile<T>::rows> totals;
+  std::array<std::array<Sums, Tile<T>::columns / lanes::width<V>>, Tile<T>::rows / run> totals;
+  alignas(V) std::array<std::array<T, Tile<T>::columns>, run> results;
   for (int i = 0; i < pass.patchCount; ++i) {
     const Patch patch = pass.patches[i];
     stage(pass, pass.underPatch(corner, patch), roundUp<Index>(columns, lanes::width<V>) + pass.reachOf(patch),
           roundUp(rows, run) + patch.height - 1, staged.data());
+    const bool isLast = i + 1 == pass.patchCount;
     for (int first = 0; first < rows; first += run) {
       for (int column = 0; column < columns; column += lanes::width<V>) {
-        std::array<V, run> sums;
-        VOXLOOM_UNROLL_ALL
-        for (int row = 0; row < run; ++row) {
-          sums[row] = i == 0 ? V(0) : lanes::load<V>(&totals[first + row][column]);
-        }
+        Sums& total = totals[first / run][column / lanes::width<V>];
+        Sums sums = i == 0 ? Sums{} : total;
         pass.add(sums, &staged[first * Tile<T>::pitch + column], patch);
-        VOXLOOM_UNROLL_ALL
-        for (int row = 0; row < run; ++row) {
-          lanes::store<V>(&totals[first + row][column], sums[row]);
+        if (isLast) {
+          VOXLOOM_UNROLL_ALL
+          for (int row = 0; row < run; ++row) {
+            lanes::store<V>(&results[row][column], pass.resultOf(sums, row));
+          }
+        } else {
+          total = sums;
         }
       }
+      for (int row = 0; isLast && row < std::min(run, rows - first); ++row) {
+        std::copy_n(results[row].begin(), columns,
+                    pass.output + pass.layout.startOf(corner) + (first + row) * pass.rowLength());
+      }
     }
-  }
-  for (int row = 0; row < rows; ++row) {
-    std::copy_n(totals[row].begin(), columns, pass.output + pass.layout.startOf(corner) + row * pass.rowLength());
   }
 }
 
@@ -278,16 +312,22 @@ void cut(const Stencil& stencil, Index components, std::vector<Patch>& patches, 
 }  // namespace patches
 
 /// The borders Clean and Mean come out as Zero.
-template <class T>
-void convolveInPatches(Backend& executor, const T* input, T* output, const Layout& layout, const Stencil& stencil,
-                       Border border) {
+template <bool Normalises = false, class T>
+void convolveInPatches(Backend& executor, const T* input, T* output, Layout layout, Stencil stencil, Border border) {
   using namespace patches;
+  if (stencil.size[0] * stencil.size[1] == 1 && stencil.size[2] > 1) {
+    // Whole slices serve as rows, so that a line along z is one patch.
+    const auto [width, height, depth, volumes] = layout.size;
+    layout = {1, {layout.components * width * height, depth, 1, volumes}};
+    std::swap(stencil.size[1], stencil.size[2]);
+    std::swap(stencil.anchor[1], stencil.anchor[2]);
+  }
   std::vector<Patch> pieces;
   std::vector<Column<T>> columns;
   cut(stencil, layout.components, pieces, columns);
   const Buffer<Patch> piecesThere = executor.upload(pieces);
   const Buffer<Column<T>> columnsThere = executor.upload(columns);
-  const Pass<T> pass{
+  const Pass<T, Normalises> pass{
       input, output, layout, border, piecesThere.data(), static_cast<int>(pieces.size()), columnsThere.data()};
   const Index tiles = pass.tilesAcross() * pass.tilesDown() * layout.size[2] * layout.size[3];
 #ifdef __CUDACC__

@@ -77,6 +77,14 @@ VOXLOOM_KERNEL auto initialState() {
   return state;
 }
 
+template <class Fold, class State>
+VOXLOOM_KERNEL void join(State& total, const State& part) {
+  VOXLOOM_UNROLL_ALL
+  for (std::size_t i = 0; i < total.size(); ++i) {
+    total[i] = Fold::adds ? total[i] + part[i] : lanes::max(total[i], part[i]);
+  }
+}
+
 /// Values that a GPU's thread loads before it uses one.
 constexpr int together = onGpu ? 16 : 1;
 
@@ -115,11 +123,28 @@ struct AlongLines {
     using V = Team::Lanes;
     const T* values = input + line * length;
     const V first(static_cast<Scalar>(values[0]));
-    auto state = initialState<Fold, V>();
     const Index whole = length / Team::width;
-    inBatches(
-        whole, [&](Index i) { return team.load(values + i * Team::width); },
-        [&](V value) { fold.add(state, value, first); });
+    const auto load = [&](Index i) { return team.load(values + i * Team::width); };
+    // The CPU would otherwise wait for each step's result before the next.
+    constexpr int apart = onGpu ? 1 : 4;
+    std::array<decltype(initialState<Fold, V>()), apart> states;
+    VOXLOOM_UNROLL_ALL
+    for (auto& each : states) {
+      each = initialState<Fold, V>();
+    }
+    Index done = 0;
+    for (; apart > 1 && done + apart <= whole; done += apart) {
+      VOXLOOM_UNROLL_ALL
+      for (int i = 0; i < apart; ++i) {
+        fold.add(states[i], load(done + i), first);
+      }
+    }
+    auto state = states[0];
+    VOXLOOM_UNROLL_ALL
+    for (int i = 1; i < apart; ++i) {
+      join<Fold>(state, states[i]);
+    }
+    inBatches(whole - done, [&](Index i) { return load(done + i); }, [&](V value) { fold.add(state, value, first); });
     const auto rest = [&](int lane) {
       const Index i = whole * Team::width + lane;
       return std::array{i < length ? static_cast<Scalar>(values[i]) : std::numeric_limits<Scalar>::quiet_NaN()};
@@ -227,12 +252,7 @@ struct JoinPieces {
     auto total = initialState<Fold, typename Fold::Scalar>();
     inBatches(
         pieces, [&](Index number) { return partials[number * lines + line]; },
-        [&](const auto& part) {
-          VOXLOOM_UNROLL_ALL
-          for (std::size_t i = 0; i < total.size(); ++i) {
-            total[i] = Fold::adds ? total[i] + part[i] : lanes::max(total[i], part[i]);
-          }
-        });
+        [&](const auto& part) { join<Fold>(total, part); });
     output[line] = fold.finish(total);
   }
 };

@@ -34,7 +34,7 @@ struct Regrid {
   void launch(Backend& executor) const {
     const Layout& to = rule.job.to;
 #ifdef __CUDACC__
-    fillLines(executor, to.size[0], to.rows(), *this);
+    fillLines<Rule::together>(executor, to.size[0], to.rows(), *this);
 #else
     // The CPU folds a whole row first, since that vectorises.
     using V = lanes::Widest<Folded>;
@@ -80,6 +80,7 @@ struct PoolWindows {
   using Output = ExactReal<From>;
   /// Any other window may be the whole image, so its sum is double.
   using Folded = std::conditional_t<Largest || (Depth > 0), Output, double>;
+  static constexpr int together = Depth > 0 ? 8 : 1;
 
   Pool job;
 
@@ -100,6 +101,8 @@ struct PoolWindows {
       return result + value;
     } else if constexpr (std::is_integral_v<From>) {
       return lanes::max(result, value);
+    } else if constexpr (onGpu) {
+      return std::fmax(result, value);
     } else {
       // NOLINTNEXTLINE(misc-redundant-expression): false for NaN
       return lanes::select(result == result, lanes::max(result, value), value);
@@ -115,6 +118,18 @@ struct PoolWindows {
     return result;
   }
 
+  /// A value taken twice leaves a maximum as it is, so a GPU starts three loads at once whatever the count.
+  template <class ValueAt>
+  VOXLOOM_KERNEL static auto overSide(int count, const ValueAt& valueAt) {
+    if constexpr (onGpu && Largest && Depth == 0) {
+      return overAll(divideUp(count, 3), [&](int three) {
+        return overAll(3, [&](int i) { return valueAt(lanes::min(3 * three + i, count - 1)); });
+      });
+    } else {
+      return overAll(count, valueAt);
+    }
+  }
+
   [[nodiscard]] VOXLOOM_KERNEL auto rows(const Line& line) const {
     const Span down = spanOf(1, line[1]);
     const Span deep = spanOf(2, line[2]);
@@ -123,8 +138,8 @@ struct PoolWindows {
     const Index row = job.from.size[0] * job.from.components;
     return [=, slice = row * job.from.size[1]]<class V>(V, Index offset) {
       return overAll(Depth > 0 ? Depth : deep.length, [&](int z) {
-        return overAll(Depth > 0 ? 2 : down.length,
-                       [&](int y) { return lanes::load<V>(corner + (z * slice + y * row + offset)); });
+        return overSide(Depth > 0 ? 2 : down.length,
+                        [&](int y) { return lanes::load<V>(corner + (z * slice + y * row + offset)); });
       });
     };
   }
@@ -134,7 +149,7 @@ struct PoolWindows {
         static_cast<Folded>(spanOf(1, line[1]).length) * static_cast<Folded>(spanOf(2, line[2]).length);
     return [this, rowsInWindow](Index i, const auto& valueAt) {
       const Span across = spanOf(0, i);
-      const Folded result = overAll(across.length, [&](int x) { return valueAt(across.first + x); });
+      const Folded result = overSide(across.length, [&](int x) { return valueAt(across.first + x); });
       const Folded pixels = Depth > 0 ? 4 * Depth : rowsInWindow * static_cast<Folded>(across.length);
       return static_cast<Output>(
           Largest ? result
@@ -215,6 +230,7 @@ template <class From, bool Deep>
 struct Blend {
   using Output = ExactReal<From>;
   using Folded = Output;
+  static constexpr int together = Deep ? 4 : 8;
 
   Regridding job;
   Vector3<const Between<Output>*> axes;

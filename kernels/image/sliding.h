@@ -27,7 +27,7 @@ struct FixedTaps {
   [[nodiscard]] VOXLOOM_KERNEL float operator[](int tap) const { return weights[tap]; }
 };
 
-inline constexpr int largestFixedRadius = 12;
+inline constexpr int largestFixedRadius = 20;
 
 /// Calls `use(FixedTaps)`, and returns whether it could.
 template <int Radius = 1, class T, class Use>
@@ -72,19 +72,25 @@ VOXLOOM_KERNEL std::array<V, Run> slide(const Taps& taps, const ValueAt& valueAt
   return sums;
 }
 
-/// The outputs from position `first` on, along a line beyond whose ends the nearest value repeats.
+/// Gives the values at `start` and up to `farthest` after it, along a line beyond whose ends the nearest value repeats.
+/// Some of them must lie at or after its first position.
+template <class V, class T>
+VOXLOOM_KERNEL auto clampedFrom(const T* line, Index start, Index farthest, Index length, Index stride) {
+  // Relative to the start, positions fit in 32 bits.
+  start = lanes::min(start, length - 1);
+  const auto lowest = static_cast<int>(lanes::max(-start, 0));
+  const auto highest = static_cast<int>(lanes::min(length - 1 - start, farthest));
+  return [=, origin = line + (start + lowest) * stride](int offset) {
+    return lanes::load<V>(origin +
+                          static_cast<unsigned>(lanes::min(lanes::max(offset, lowest), highest) - lowest) * stride);
+  };
+}
+
+/// The outputs from position `first` on, along such a line.
 template <class V, int Run, class Taps, class T>
 VOXLOOM_KERNEL std::array<V, Run> slideClamped(const Taps& taps, const T* line, Index first, Index length,
                                                Index stride) {
-  // Relative to the run, positions fit in 32 bits.
-  const Index start = first - taps.radius;
-  const auto lowest = static_cast<int>(lanes::max(-start, 0));
-  const auto highest = static_cast<int>(lanes::min(length - 1 - start, Index{Run} + Index{2} * taps.radius));
-  const T* origin = line + (start + lowest) * stride;
-  return slide<V, Run>(taps, [&](int offset) {
-    return lanes::load<V>(origin +
-                          static_cast<unsigned>(lanes::min(lanes::max(offset, lowest), highest) - lowest) * stride);
-  });
+  return slide<V, Run>(taps, clampedFrom<V>(line, first - taps.radius, Run + Index{2} * taps.radius, length, stride));
 }
 
 #ifdef __CUDACC__

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "framework/data/image_ops.h"
+#include "kernels/image/masks.h"
 
 namespace voxloom::image {
 namespace {
@@ -29,18 +30,19 @@ Index bytesTo(const Vector3<Index>& pixel, const Vector3<Index>& corner, const I
 }
 
 /// The source's first pixel goes to the start of `place`.
+template <class Kernel = CopyBlock>
 void copyInto(Executor& executor, const Image& source, const CopyBlock::Axes& strides, const Region& place,
               Image& target) {
   const ImageInfo& to = target.info();
   const Region part = place.within(to.region());
   if (std::ranges::min(part.size) > 0) {
-    executor.run(CopyBlock{
+    executor.run(Kernel{CopyBlock{
         .input = static_cast<const char*>(source.read(executor).data) + bytesTo(part.start, place.start, source.info()),
         .inputStrides = strides,
         .output = static_cast<char*>(target.write(executor)) + bytesTo(part.start, to.start, to),
         .outputStrides = stridesOf(to),
         .size = {to.components, part.size[0], part.size[1], part.size[2], to.volumes()},
-        .type = to.type});
+        .type = to.type}});
   }
 }
 
@@ -54,6 +56,11 @@ Image zeros(Executor& executor, const ImageInfo& info) {
 
 void paste(Executor& executor, const Image& patch, const Vector3<Index>& corner, Image& target) {
   copyInto(executor, patch, stridesOf(patch.info()), {.start = corner, .size = patch.info().region().size}, target);
+}
+
+void overlay(Executor& executor, const Image& patch, const Vector3<Index>& corner, Image& target) {
+  copyInto<Overlay>(executor, patch, stridesOf(patch.info()), {.start = corner, .size = patch.info().region().size},
+                    target);
 }
 
 void fill(Executor& executor, const Image& pixel, const Region& region, Image& target) {

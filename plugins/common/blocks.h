@@ -10,6 +10,8 @@ Image zeros(Executor& executor, const ImageInfo& info);
 
 /// Puts the patch's first pixel at `corner`. A patch of one component or one volume goes into all of the target's.
 void paste(Executor& executor, const Image& patch, const Vector3<Index>& corner, Image& target);
+/// The same for those pixels whose components sum to more than zero.
+void overlay(Executor& executor, const Image& patch, const Vector3<Index>& corner, Image& target);
 
 /// `pixel` is an image of one voxel.
 void fill(Executor& executor, const Image& pixel, const Region& region, Image& target);

@@ -48,19 +48,10 @@ void pastePatch(Call& call, const Params& params) {
   std::ranges::copy(params.at, place.start.begin());
   Image output = copied(executor, inType(call, "input", info.type)).describedAs(info);
   const Image patch = inType(call, "patch", info.type);
-  const Region covered = place.within(info.region());
-  if (std::ranges::min(covered.size) == 0) {
+  if (std::ranges::min(place.within(info.region()).size) == 0) {
     call.warn(std::format("the patch lies outside the image, whose size is {}", info.sizeText()));
-  } else if (params.overlay) {
-    Image upper(info.withRegion(covered));
-    paste(executor, patch, place.start, upper);
-    Image lower = cropped(executor, output, covered);
-    executor.run(
-        Overlay{upper.read(executor), lower.write(executor), info.components, upper.info().values() / info.components});
-    paste(executor, lower, covered.start, output);
-  } else {
-    paste(executor, patch, place.start, output);
   }
+  (params.overlay ? overlay : paste)(executor, patch, place.start, output);
   call.setOutput("output", share(output));
 }
 

@@ -26,7 +26,7 @@ void differentiate(Call& call, const Image& smooth, const ImageInfo& info) {
   Executor& executor = call.executor();
   const Image input = componentsAsVolumes(executor, smooth);
   Image output(input.info());
-  executor.run(GradientMagnitude<T>{{input.read<T>(executor), output.write<T>(executor), input.info().size, {1, 1, 1}},
+  executor.run(GradientMagnitude<T>{{input.read<T>(executor), output.write<T>(executor), input.info().size, {}},
                                     info.geometry.spacing});
   call.setOutput("output", share(asComponentsOf(executor, output, info)));
 }

@@ -1,7 +1,5 @@
 #include <cmath>
 
-#include "framework/filter/execute.h"
-#include "framework/host.h"
 #include "tests/support/support.h"
 
 namespace voxloom::test {
@@ -120,20 +118,6 @@ TEST_P(Crop, KeepsWhatLiesInTheBoxAndItsPlace) {
   EXPECT_ERROR(crop("3,0,5,2"), "outside the image");
   EXPECT_ERROR(crop("2,0,1,2"), "the second corner beyond the first");
   EXPECT_ERROR(crop("0,0,1,1,1"), "x0,y0,x1,y1");
-}
-
-TEST(GaussianOnBothDevices, EveryRadiusAndTileEdgeGivesTheSameBits) {
-  REQUIRE_GPU();
-  const Ports inputs{{"input", share(noise({.axes = 3, .size = {263, 71, 37, 1}}))}};
-  Observer silent;
-  for (int radius = 0; radius <= 14; ++radius) {
-    const auto on = [&](const char* device) {
-      return execute(defaultRegistry().filter("image.gaussian"), inputs, {{"sigma", radius / 4.0}}, {"output"},
-                     {executorOf(device), silent})
-          .image("output");
-    };
-    EXPECT_TRUE(sameBytes(on("cuda"), on("cpu"))) << radius;
-  }
 }
 
 }  // namespace

@@ -196,7 +196,8 @@ TEST_P(Neighbourhood, LeesFilterMatchesThePlainFormula) {
   for (const auto& [type, tolerance] :
        {std::pair{PixelType::Float32, 3e-6}, {PixelType::UInt8, 4e-4}, {PixelType::Float64, 1e-14}}) {
     const Image input = noise({.type = type, .axes = 3, .size = {43, 19, 5, 1}});
-    for (const Vector3<Index>& radius : {Vector3<Index>{1, 1, 0}, {2, 2, 0}, {3, 3, 0}, {5, 2, 0}, {2, 1, 2}}) {
+    for (const Vector3<Index>& radius :
+         {Vector3<Index>{1, 1, 0}, {2, 2, 0}, {3, 3, 0}, {1, 1, 1}, {2, 2, 2}, {5, 2, 0}, {2, 1, 2}}) {
       // Uniform noise has three looks, so some boxes keep part of their pixel and others none.
       const std::string text = std::format("{},{},{}", radius[0], radius[1], radius[2]);
       EXPECT_LT(largestDifference(valuesOf(apply("image.lee", input, {{"radius", text}, {"looks", 3.3}})),
