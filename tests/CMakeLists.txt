@@ -37,7 +37,7 @@ if(VOXLOOM_SANITIZE MATCHES undefined)
   set_source_files_properties(plugins/segmentation_test.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
 endif()
 
-add_library(test_routes OBJECT contract/itk_route.cpp contract/routes.cpp)
+add_library(test_routes OBJECT contract/itk_route.cpp contract/routes.cpp contract/variants.cpp)
 target_link_libraries(test_routes PUBLIC test_support)
 
 add_executable(voxloom_survey benchmarks/survey.cpp)

@@ -11,7 +11,7 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/data/text.h"
-#include "tests/contract/routes.h"
+#include "tests/contract/variants.h"
 
 namespace voxloom::test {
 namespace {
@@ -169,13 +169,11 @@ class Survey {
   }
 
   static std::vector<Value> unusualValues(const ParameterSpec& parameter) {
-    std::vector<Value> values(parameter.choices.begin(), parameter.choices.end());
+    std::vector<Value> values = choicesOf(parameter);
     const auto tenfold = [&](double usual) {
       return std::min(10 * usual, parameter.limits.maximum.value_or(infinity));
     };
-    if (const auto* flag = std::get_if<bool>(&parameter.defaultValue)) {
-      values.emplace_back(!*flag);
-    } else if (const auto* whole = std::get_if<std::int64_t>(&parameter.defaultValue)) {
+    if (const auto* whole = std::get_if<std::int64_t>(&parameter.defaultValue)) {
       values.emplace_back(static_cast<std::int64_t>(tenfold(static_cast<double>(*whole))));
     } else if (const auto* real = std::get_if<double>(&parameter.defaultValue)) {
       values.emplace_back(tenfold(*real));

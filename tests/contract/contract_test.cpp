@@ -7,7 +7,7 @@
 #include "framework/data/image_ops.h"
 #include "framework/filter/execute.h"
 #include "framework/io/files.h"
-#include "tests/contract/routes.h"
+#include "tests/contract/variants.h"
 
 namespace voxloom::test {
 namespace {
@@ -94,6 +94,17 @@ class Contract : public testing::TestWithParam<std::tuple<std::string, std::stri
   static const FilterSpec& filter() { return defaultRegistry().filter(std::get<0>(GetParam())); }
   static Executor& executor() { return executorOf(std::get<1>(GetParam())); }
 
+  static void expectAsDeclared(const Ports& onGpu, const Ports& onCpu) {
+    for (const auto& [port, expected] : onCpu) {
+      const auto declared = std::ranges::find(filter().outputs, port, &OutputPort::name);
+      if (declared == filter().outputs.end() || declared->agreement.kind == Agreement::Kind::Exact) {
+        expectSame(port, onGpu.at(port), expected);
+      } else {
+        expectAgreement(*declared, asImage(onGpu.at(port)), asImage(expected));
+      }
+    }
+  }
+
   /// A result of the declared shape, or an error written for users.
   static void expectResultOrClearError(const Case& subject, bool finite) {
     try {
@@ -156,15 +167,30 @@ TEST(Plugins, AllLoad) {
 
 TEST_P(GpuContract, AgreesWithTheCpuAsDeclared) {
   const Case subject(filter(), usualSize);
-  const Ports onGpu = subject.direct(executor());
-  for (const auto& [port, onCpu] : subject.direct(executorOf("cpu"))) {
-    const auto declared = std::ranges::find(filter().outputs, port, &OutputPort::name);
-    if (declared == filter().outputs.end() || declared->agreement.kind == Agreement::Kind::Exact) {
-      expectSame(port, onGpu.at(port), onCpu);
-    } else {
-      expectAgreement(*declared, asImage(onGpu.at(port)), asImage(onCpu));
+  expectAsDeclared(subject.direct(executor()), subject.direct(executorOf("cpu")));
+}
+
+TEST_P(GpuContract, AgreesInEveryTypeAndChoice) {
+  forEachVariant(filter(), [](const Case& subject) {
+    Ports onCpu;
+    try {
+      onCpu = subject.direct(executorOf("cpu"));
+    } catch (const Error& refusal) {
+      EXPECT_ERROR(std::ignore = subject.direct(executor()), refusal.what());
+      return;
     }
-  }
+    // These have too few voxels for statistics.
+    for (const OutputPort& port : filter().outputs) {
+      if (port.agreement.kind == Agreement::Kind::Statistical) {
+        onCpu.erase(port.name);
+      }
+    }
+    expectAsDeclared(subject.direct(executor()), onCpu);
+  });
+}
+
+TEST_P(Contract, EveryTypeAndChoiceGivesAResultOrAClearError) {
+  forEachVariant(filter(), [](const Case& subject) { expectResultOrClearError(subject, false); });
 }
 
 TEST_P(Contract, ResultsRepeatWhateverTheThreadsAndTheMemorysOldContents) {

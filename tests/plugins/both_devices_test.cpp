@@ -12,20 +12,24 @@ struct Use {
   Parameters parameters;
 };
 
+Image firstOutputOn(const char* device, const FilterSpec& filter, const Ports& inputs, const Parameters& parameters) {
+  const std::string& port = filter.outputs.front().name;
+  Observer silent;
+  return execute(filter, inputs, parameters, {port}, {executorOf(device), silent}).image(port);
+}
+
 void expectSameBytes(const Use& use, const Ports& inputs) {
   const FilterSpec& filter = defaultRegistry().filter("image." + use.filter);
-  const std::string& port = filter.outputs.front().name;
-  const auto on = [&](const char* device) {
-    Observer silent;
-    return execute(filter, inputs, use.parameters, {port}, {executorOf(device), silent}).image(port);
-  };
-  EXPECT_TRUE(sameBytes(on("cuda"), on("cpu")))
+  EXPECT_TRUE(sameBytes(firstOutputOn("cuda", filter, inputs, use.parameters),
+                        firstOutputOn("cpu", filter, inputs, use.parameters)))
       << use.filter << " of " << inputs.info(filter.inputs.front().name).sizeText();
 }
 
 std::vector<ImageInfo> grids() {
-  return {
-      {.axes = 3, .size = {131, 53, 29, 1}}, {.size = {1411, 83, 1, 1}}, {.components = 3, .size = {701, 57, 1, 1}}};
+  return {{.axes = 3, .size = {131, 53, 29, 1}},
+          {.size = {1411, 83, 1, 1}},
+          {.components = 3, .size = {701, 57, 1, 1}},
+          {.type = PixelType::Float64, .axes = 3, .size = {99, 41, 35, 1}}};
 }
 
 TEST(GaussianOnBothDevices, EveryRadiusAndTileEdgeGivesTheSameBits) {
@@ -33,7 +37,7 @@ TEST(GaussianOnBothDevices, EveryRadiusAndTileEdgeGivesTheSameBits) {
   const Ports inputs{{"input", share(noise({.axes = 3, .size = {263, 71, 37, 1}}))}};
   for (int radius = 0; radius <= 21; ++radius) {
     SCOPED_TRACE(radius);
-    expectSameBytes({"gaussian", {{"sigma", radius / 4.0}}}, inputs);
+    expectSameBytes({"gaussian", {{"sigma", radius / 4.0 - (radius > 0 ? 0.01 : 0)}}}, inputs);
   }
 }
 
@@ -73,6 +77,15 @@ TEST(InteriorsOnBothDevices, FiltersOfTwoImagesGiveTheSameBits) {
     expectSameBytes({"paste", {{"at", "3,-5"}, {"overlay", true}}},
                     {{"input", input}, {"patch", share(imageOf(info, signs))}});
   }
+}
+
+TEST(InteriorsOnBothDevices, IttiAgreesOnAFullFrame) {
+  REQUIRE_GPU();
+  const FilterSpec& filter = defaultRegistry().filter("saliency.itti");
+  const Ports inputs{{"image", share(noise({.type = PixelType::UInt8, .components = 3, .size = {1920, 1080, 1, 1}}))}};
+  EXPECT_LE(largestDifference(valuesOf(firstOutputOn("cuda", filter, inputs, {})),
+                              valuesOf(firstOutputOn("cpu", filter, inputs, {}))),
+            filter.outputs.front().agreement.tolerance);
 }
 
 TEST(InteriorsOnBothDevices, DistancesReachAlongWideRows) {

@@ -285,9 +285,14 @@ TEST_P(LensValues, SeveralPlanesAreTracedOrOnRequestSummed) {
     ++column;
   }
   for (std::size_t row = 0; row < rows.size(); ++row) {
-    const Parameters node{{"z-source", 2.5}, {"size", "1"}, {"field", Numbers{rows[row][0], 99, rows[row][1], 99}}};
-    EXPECT_NEAR(map(threePlanes(), "time-delay", node)[0] / rows[row][8], 1, 2e-5);
-    EXPECT_NEAR(map(threePlanes(), "magnification", node)[0] / values.numbers("magnification")[row], 1, 1e-4);
+    for (const char* precision : {"float", "double"}) {
+      const Parameters node{{"z-source", 2.5},
+                            {"size", "1"},
+                            {"field", Numbers{rows[row][0], 99, rows[row][1], 99}},
+                            {"precision", precision}};
+      EXPECT_NEAR(map(threePlanes(), "time-delay", node)[0] / rows[row][8], 1, 2e-5);
+      EXPECT_NEAR(map(threePlanes(), "magnification", node)[0] / values.numbers("magnification")[row], 1, 1e-4);
+    }
   }
   double sum = 0;
   const DataPtr model = threePlanes();

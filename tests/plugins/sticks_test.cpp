@@ -89,6 +89,18 @@ TEST_P(Sticks, EveryModelFindsTheTruthInCleanData) {
   }
 }
 
+TEST_P(Sticks, AnyNumberOfFibresFitsOneInEitherPrecision) {
+  const Tissue truth{.fibres = {{.fraction = 0.6, .direction = directionOf(1, 2)}}};
+  const Ports inputs = simulate({truth}, 0);
+  for (const int fibres : {1, 2, 3, 4}) {
+    for (const char* precision : {"float", "double"}) {
+      const Voxels predicted = fit(inputs, "predicted", {{"fibres", fibres}, {"precision", precision}});
+      EXPECT_LT(largestDifference(predicted.front(), valuesOf(inputs.image("dwi"))), 2e-3 * truth.s0)
+          << fibres << " " << precision;
+    }
+  }
+}
+
 TEST_P(Sticks, FourFibresTakeTheGeneralPath) {
   Tissue truth;
   for (const double fraction : {0.25, 0.2, 0.15, 0.1}) {
