@@ -39,6 +39,14 @@ struct MapTags {
   /// The raster coordinate of the first pixel's centre.
   [[nodiscard]] double centre() const { return key(1025) == 2 ? 0 : 0.5; }
   [[nodiscard]] bool isInDegrees() const { return key(1024) == 2; }
+
+  /// A file may leave its unit to its EPSG code. Those of WGS 84's UTM and polar zones and of web maps are known.
+  [[nodiscard]] bool isInMetres() const {
+    constexpr int metre = 9001;
+    const int code = key(3072);
+    const bool isZone = (code / 100 == 326 || code / 100 == 327) && code % 100 >= 1 && code % 100 <= 61;
+    return key(3076) == 0 ? isZone || code == 3857 : key(3076) == metre;
+  }
 };
 
 /// x and y on the map, from the column, the row and 1.
@@ -56,8 +64,7 @@ void place(ImageInfo& info, const Placement& placement, const MapTags& tags) {
   if (!(std::abs(determinant(geometry.direction)) > 1e-6) || !std::isfinite(dot(geometry.origin, geometry.origin))) {
     throw Error("its place on the map is singular or not finite");
   }
-  constexpr int metre = 9001;
-  geometry.unit = tags.key(3076) == metre ? "m" : "";
+  geometry.unit = tags.isInMetres() ? "m" : "";
   geometry.unit = tags.isInDegrees() ? "deg" : geometry.unit;
   geometry.located = true;
   constexpr int userDefined = 32767;

@@ -48,7 +48,7 @@ def cases(shape, dtype):
             lambda s=sigma: image.gaussian(a, sigma=s),
             lambda s=sigma: nd.gaussian_filter(a, s, **f4),
         )
-    for radius in (1, 2, 3) if a.ndim == 2 else (1, 2):
+    for radius in (1, 2, 3, 7) if a.ndim == 2 else (1, 2):
         yield (
             f"median {radius}",
             lambda r=radius: image.median(a, radius=r),

@@ -31,7 +31,6 @@ std::vector<Value> choicesOf(const ParameterSpec& parameter) {
 }
 
 void forEachVariant(const FilterSpec& filter, const std::function<void(const Case&)>& check) {
-  using enum PixelType;
   for (const Vector3<Index>& size : {Vector3<Index>{12, 8, 4}, {14, 10, 1}, {13, 9, 1}}) {
     Case subject(filter, size);
     const Ports example = subject.inputs;
@@ -39,10 +38,10 @@ void forEachVariant(const FilterSpec& filter, const std::function<void(const Cas
     const auto checkIn = [&](PixelType type, int components) {
       SCOPED_TRACE(
           std::format("{} x {} x {} of {}, components {}", size[0], size[1], size[2], nameOf(type), components));
-      bool differs = type == Float32 && components == 0;
+      bool differs = type == PixelType::Float32 && components == 0;
       for (const auto& [port, data] : example) {
-        if (const auto* image = dataAs<Image>(data); image != nullptr && !filter.input(port).isMask) {
-          subject.inputs[port] = share(retyped(*image, type, components));
+        if (const auto* image = dataAs<Image>(data)) {
+          subject.inputs[port] = share(retyped(*image, type, filter.input(port).isMask ? 0 : components));
           differs = true;
         }
       }
@@ -50,19 +49,18 @@ void forEachVariant(const FilterSpec& filter, const std::function<void(const Cas
         check(subject);
       }
     };
-    for (std::size_t type = 0; type < pixelTypeNames.size(); ++type) {
-      for (const int components : {0, 2, 3, 4, 5}) {
+    const auto checkEachType = [&](int components) {
+      for (std::size_t type = 0; type < pixelTypeNames.size(); ++type) {
         checkIn(static_cast<PixelType>(type), components);
       }
-    }
+    };
+    std::ranges::for_each(std::array{0, 2, 3, 4, 5}, checkEachType);
     for (const ParameterSpec& parameter : filter.parameters) {
       for (const Value& value : choicesOf(parameter)) {
         SCOPED_TRACE(std::format("{} = {}", parameter.name, toText(value)));
         subject.parameters = usual;
         subject.parameters[parameter.name] = value;
-        for (const PixelType type : {UInt8, UInt16, Float32, Float64}) {
-          checkIn(type, 0);
-        }
+        checkEachType(0);
       }
     }
   }

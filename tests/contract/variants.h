@@ -9,8 +9,8 @@ namespace voxloom::test {
 /// Its words, or for a flag the opposite of its default.
 std::vector<Value> choicesOf(const ParameterSpec& parameter);
 
-/// The example in each pixel type, as a plane and a volume, and with several components; and each choice and flag in
-/// the usual types. A filter may refuse any of them.
+/// The example as a plane and as a volume, in each pixel type: with several components, and with each choice and flag.
+/// A filter may refuse any of them.
 void forEachVariant(const FilterSpec& filter, const std::function<void(const Case&)>& check);
 
 }  // namespace voxloom::test

@@ -156,6 +156,7 @@ TEST_F(Tiff, AMapKeepsItsPlaceAndItsGapsThroughFilters) {
               ElementsAre(500000, 4000000, 0));
   const Image map = onMap({1, 0, 0, 500030, 4000000, 0}, {30, 20, 0});
   EXPECT_THAT(map.info().geometry.worldOf({2, 1, 0}), ElementsAre(500075, 3999970, 0));
+  EXPECT_EQ(map.info().geometry.unit, "m");
   EXPECT_EQ(largestDifference(valuesOf(map), {1, 2, 3, 4, NAN, 6}), 0);
   EXPECT_THAT(save(map, folder / "a.nrrd"), testing::HasSubstr("keeps no map projection"));
 

@@ -79,13 +79,33 @@ TEST(InteriorsOnBothDevices, FiltersOfTwoImagesGiveTheSameBits) {
   }
 }
 
+TEST(InteriorsOnBothDevices, EveryTypeGivesTheSameBits) {
+  REQUIRE_GPU();
+  const std::vector<Use> uses{{"project", {{"axis", "y"}}},
+                              {"project", {{"axis", "y"}, {"statistic", "sum"}}},
+                              {"clamp", {{"lower", 20}, {"upper", 70}}},
+                              {"morphology", {{"operation", "open"}, {"radius", "1"}}},
+                              {"morphology", {{"operation", "open"}, {"radius", "2"}, {"shape", "box"}}}};
+  const ImageInfo info{.type = PixelType::UInt8, .size = {71, 613, 1, 1}};
+  const std::vector<double> values = valuesOf(noise(info));
+  for (std::size_t type = 0; type < pixelTypeNames.size(); ++type) {
+    SCOPED_TRACE(pixelTypeNames.at(type));
+    for (const Use& use : uses) {
+      expectSameBytes(use, {{"input", share(imageOf(info.withType(static_cast<PixelType>(type)), values))}});
+    }
+  }
+}
+
 TEST(InteriorsOnBothDevices, IttiAgreesOnAFullFrame) {
   REQUIRE_GPU();
   const FilterSpec& filter = defaultRegistry().filter("saliency.itti");
-  const Ports inputs{{"image", share(noise({.type = PixelType::UInt8, .components = 3, .size = {1920, 1080, 1, 1}}))}};
-  EXPECT_LE(largestDifference(valuesOf(firstOutputOn("cuda", filter, inputs, {})),
-                              valuesOf(firstOutputOn("cpu", filter, inputs, {}))),
-            filter.outputs.front().agreement.tolerance);
+  for (const auto& [components, preset] : {std::pair{3, "classic"}, {4, "gpu"}}) {
+    const ImageInfo frame{.type = PixelType::UInt8, .components = components, .size = {1920, 1080, 1, 1}};
+    const auto on = [&](const char* device) {
+      return valuesOf(firstOutputOn(device, filter, {{"image", share(noise(frame))}}, {{"preset", preset}}));
+    };
+    EXPECT_LE(largestDifference(on("cuda"), on("cpu")), filter.outputs.front().agreement.tolerance) << preset;
+  }
 }
 
 TEST(InteriorsOnBothDevices, DistancesReachAlongWideRows) {

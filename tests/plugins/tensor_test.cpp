@@ -119,6 +119,17 @@ TEST_P(Tensor, WeightsAndTheLimitOnBMatchAPlainSolve) {
   }
 }
 
+TEST_P(Tensor, OrdinaryLeastSquaresFindTheKurtosis) {
+  Ports inputs = twoVoxels();
+  std::vector<double> signal;
+  for (const Scheme scheme(inputs); const double b : scheme.b) {
+    signal.insert(signal.end(), 2, 900 * std::exp(-0.0008 * b + std::pow(0.0008 * b, 2) * 0.9 / 6));
+  }
+  inputs["dwi"] = share(imageOf(inputs.info("dwi"), signal));
+  EXPECT_THAT(valuesOf(fit(inputs, "kurtosis", {{"fit-kurtosis", true}, {"method", "ols"}})),
+              testing::Each(testing::DoubleNear(0.9, 1e-4)));
+}
+
 TEST_P(Tensor, AVoxelWithNanIsLeftAtZeroAndDisturbsNoOther) {
   Ports inputs = twoVoxels();
   const double clean = valuesOf(fit(inputs, "fa"))[1];
