@@ -1,6 +1,7 @@
 #include "kernels/image/extreme.h"
 
 #include <limits>
+#include <tuple>
 
 #include "kernels/image/extreme_plan.h"
 #include "kernels/image/neighbours.h"
@@ -60,56 +61,78 @@ struct DownColumn : Search<T, Largest> {
   using Pass = Search<T, Largest>;
   static constexpr int run = 16;
   static constexpr int read = run + 2 * Down;
+  /// In 32 bits, which spares packing and widening.
+  using Held = std::conditional_t<std::is_integral_v<T>, int, T>;
+
+  /// The taps after so many are taken as they are.
+  int widened;
+
+  /// Takes the taps from `firstTap` on into `Rows` rows from `top` on.
+  template <int Rows>
+  VOXLOOM_KERNEL void take(std::array<Held, read>& best, int firstTap, int endTap, Index sheet, Index top,
+                           Index column) const {
+    const Pass& pass = *this;
+    const Index slice = sheet - quotient(sheet, pass.slices) * pass.slices;
+    const Index origin = (sheet * pass.rows + top) * pass.columns + column;
+    const auto takeRows = [&](const auto& source, const auto& isInside) {
+      const T* from = source.values + (origin + source.offset);
+      std::array<Held, Rows> values;  // all loads start before the first is used
+      VOXLOOM_UNROLL
+      for (int i = 0; i < Rows; ++i, from += pass.columns) {
+        values[i] = isInside(i) ? __ldg(from) : Pass::nothing;
+      }
+      VOXLOOM_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        best[i] = Pass::better(best[i], values[i]);
+      }
+    };
+    const auto isClear = [&](int axis, Index first, Index count, Index length) {
+      return first >= pass.reach[axis] && first + count + pass.reach[axis] <= length;
+    };
+    const bool rowsAreClear = isClear(1, top, Rows, pass.rows);
+    const bool restIsClear = isClear(0, column, 1, pass.columns) && isClear(2, slice, 1, pass.slices);
+    VOXLOOM_ROLLED
+    for (int tap = firstTap; tap < endTap; ++tap) {
+      const auto& source = pass.sources[tap];
+      if (restIsClear ||
+          (Pass::isWithin(column + source.column, pass.columns) && Pass::isWithin(slice + source.slice, pass.slices))) {
+        if (rowsAreClear) {
+          takeRows(source, [](int) { return true; });
+        } else {
+          const auto first = static_cast<int>(lanes::min(lanes::max(-top - source.row, 0), Rows));
+          const auto end = static_cast<int>(lanes::min(pass.rows - top - source.row, Rows));
+          takeRows(source, [&](int i) { return i >= first && i < end; });
+        }
+      }
+    }
+  }
 
   template <class V>
   VOXLOOM_KERNEL void at(Index task, Index column) const {
     const Pass& pass = *this;
     const auto runs = divideUp<Index>(pass.rows, run);
     const Index sheet = quotient(task, runs);
-    const Index slice = sheet - quotient(sheet, pass.slices) * pass.slices;
-    const Index top = (task - sheet * runs) * run - Down;
-    const Index origin = (sheet * pass.rows + top) * pass.columns + column;
-    // Held in 32 bits, which spares packing and widening.
-    using Held = std::conditional_t<std::is_integral_v<T>, int, T>;
+    const Index top = (task - sheet * runs) * run;
     std::array<Held, read> best;
     VOXLOOM_UNROLL
     for (Held& each : best) {
       each = Pass::nothing;
     }
-    const auto take = [&](const auto& source, const auto& isInside) {
-      const T* from = source.values + (origin + source.offset);
-      VOXLOOM_UNROLL
-      for (int i = 0; i < read; ++i, from += pass.columns) {
-        best[i] = isInside(i) ? Pass::better(best[i], Held{__ldg(from)}) : best[i];
-      }
-    };
-    const auto isClear = [&](int axis, Index first, Index count, Index length) {
-      return first >= pass.reach[axis] && first + count + pass.reach[axis] <= length;
-    };
-    const bool rowsAreClear = isClear(1, top, read, pass.rows);
-    const bool allIsClear = isClear(0, column, 1, pass.columns) && isClear(2, slice, 1, pass.slices);
-    VOXLOOM_ROLLED
-    for (int tap = 0; tap < pass.count; ++tap) {
-      const auto& source = pass.sources[tap];
-      if (allIsClear ||
-          (Pass::isWithin(column + source.column, pass.columns) && Pass::isWithin(slice + source.slice, pass.slices))) {
-        if (rowsAreClear) {
-          take(source, [](int) { return true; });
-        } else {
-          const auto first = static_cast<int>(lanes::min(lanes::max(-top - source.row, 0), read));
-          const auto end = static_cast<int>(lanes::min(pass.rows - top - source.row, read));
-          take(source, [&](int i) { return i >= first && i < end; });
-        }
-      }
-    }
-    T* to = pass.output + (origin + Down * pass.columns);
-    const auto left = static_cast<int>(lanes::min(pass.rows - top - Down, run));
+    take<read>(best, 0, widened, sheet, top - Down, column);
     VOXLOOM_UNROLL
-    for (int i = 0; i < run; ++i, to += pass.columns) {
+    for (int i = 0; i < run; ++i) {
       VOXLOOM_UNROLL
       for (int below = 1; below <= 2 * Down; ++below) {
         best[i] = Pass::better(best[i], best[i + below]);
       }
+    }
+    if (Down == 1 && widened < pass.count) {
+      take<run>(best, widened, pass.count, sheet, top, column);
+    }
+    T* to = pass.output + ((sheet * pass.rows + top) * pass.columns + column);
+    const auto left = static_cast<int>(lanes::min(pass.rows - top, run));
+    VOXLOOM_UNROLL
+    for (int i = 0; i < run; ++i, to += pass.columns) {
       if (i < left) {
         *to = static_cast<T>(best[i]);
       }
@@ -117,16 +140,34 @@ struct DownColumn : Search<T, Largest> {
   }
 };
 
+/// Three taps above one another become one that is to be widened. Returns how many those are; they come first.
+template <class Pass>
+int joinTapsDown(Pass& pass) {
+  using Taps = std::vector<typename Pass::Source>;
+  Taps given(pass.sources.begin(), pass.sources.begin() + pass.count);
+  const auto lineOf = [](const Pass::Source& tap) { return std::make_tuple(tap.values, tap.slice, tap.column); };
+  std::ranges::sort(given, {}, [&](const Pass::Source& tap) { return std::make_pair(lineOf(tap), tap.row); });
+  Taps joined;
+  Taps single;
+  for (std::size_t i = 0; i < given.size();) {
+    const bool isThree =
+        i + 2 < given.size() && lineOf(given[i]) == lineOf(given[i + 2]) && given[i].row + 2 == given[i + 2].row;
+    (isThree ? joined : single).push_back(given[isThree ? i + 1 : i]);
+    i += isThree ? 3 : 1;
+  }
+  std::ranges::copy(single, std::ranges::copy(joined, pass.sources.begin()).out);
+  pass.count = static_cast<int>(joined.size() + single.size());
+  return static_cast<int>(joined.size());
+}
+
 template <class T, bool Largest>
-void launch(Backend& executor, const Search<T, Largest>& pass, int down) {
+void launch(Backend& executor, Search<T, Largest> pass, int down) {
   const auto run = [&]<class Body>(const Body& body) {
     forEachInRows<T>(executor, pass.sheets * divideUp<Index>(pass.rows, Body::run), pass.columns, body);
   };
-  if (down == 0) {
-    run(DownColumn<T, Largest, 0>{pass});
-  } else {
-    down == 1 ? run(DownColumn<T, Largest, 1>{pass}) : run(DownColumn<T, Largest, ExtremePass::mostDown>{pass});
-  }
+  const int widened = down == 0 ? joinTapsDown(pass) : pass.count;
+  down <= 1 ? run(DownColumn<T, Largest, 1>{pass, widened})
+            : run(DownColumn<T, Largest, ExtremePass::mostDown>{pass, widened});
 }
 
 #else

@@ -38,7 +38,7 @@ template <class T>
 void GradientMagnitude<T>::operator()(Backend& executor) const {
   const Vector3<T> scale{static_cast<T>(0.5 / spacing[0]), static_cast<T>(0.5 / spacing[1]),
                          static_cast<T>(0.5 / spacing[2])};
-  Neighbourhoods<T> job = *this;
+  auto job = static_cast<const Neighbourhoods<T>&>(*this);
   job.radius = {1, 1, job.size[2] > 1 ? 1 : 0};
   job.size[2] > 1 ? pickInRuns(executor, job, CentralDifferences<T, 2>{scale})
                   : pickInRuns(executor, job, CentralDifferences<T, 1>{scale});

@@ -315,8 +315,8 @@ void cut(const Stencil& stencil, Index components, std::vector<Patch>& patches, 
 template <bool Normalises = false, class T>
 void convolveInPatches(Backend& executor, const T* input, T* output, Layout layout, Stencil stencil, Border border) {
   using namespace patches;
-  if (stencil.size[0] * stencil.size[1] == 1 && stencil.size[2] > 1) {
-    // Whole slices serve as rows, so that a line along z is one patch.
+  if (stencil.size[0] * stencil.size[1] == 1 && stencil.size[2] > 1 && layout.size[2] >= Tile<T>::rows / 2) {
+    // If they are enough for a tile, whole slices serve as rows, so that a line along z is one patch.
     const auto [width, height, depth, volumes] = layout.size;
     layout = {1, {layout.components * width * height, depth, 1, volumes}};
     std::swap(stencil.size[1], stencil.size[2]);

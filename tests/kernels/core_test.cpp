@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "framework/data/image_ops.h"
+#include "kernels/core/pixel_kernels.h"
 #include "tests/kernels/probes.h"
 #include "tests/support/support.h"
 
@@ -39,6 +41,30 @@ TEST_P(Core, TransfersOfEverySizeComeBackWhole) {
     std::iota(values.begin(), values.end(), 3);
     EXPECT_TRUE(executor().download(executor().upload(values)) == values) << count;
   }
+}
+
+TEST_P(Core, SmallWholeNumbersPassBetweenAnyTwoTypes) {
+  const std::vector<double> values{0, 1, 127, 0, 64};
+  const ImageInfo row{.size = {5, 1, 1, 1}};
+  for (std::size_t from = 0; from < pixelTypeNames.size(); ++from) {
+    const Image input = imageOf(row.withType(static_cast<PixelType>(from)), values);
+    for (std::size_t to = 0; to < pixelTypeNames.size(); ++to) {
+      Image output(row.withType(static_cast<PixelType>(to)));
+      executor().run(ConvertPixels{input.read(executor()), output.write(executor()), output.info().type, 5});
+      EXPECT_EQ(valuesOf(output), values) << pixelTypeNames.at(from) << " to " << pixelTypeNames.at(to);
+    }
+    const Buffer<std::uint8_t> marks = executor().allocate<std::uint8_t>(5);
+    executor().run(MarkPositive{input.read(executor()), marks.data(), 5});
+    EXPECT_THAT(executor().download(marks), testing::ElementsAre(0, 255, 255, 0, 255)) << pixelTypeNames.at(from);
+  }
+}
+
+TEST_P(Core, ASeedGivesTheSameUniformNoiseOnEachDevice) {
+  const ImageInfo info{.size = {1001, 7, 1, 1}};
+  const Image made = noiseImage(executor(), info, 3);
+  EXPECT_NEAR(mean(valuesOf(made)), 0.5, 0.01);
+  EXPECT_TRUE(sameBytes(made, noiseImage(executorOf("cpu"), info, 3)));
+  EXPECT_FALSE(sameBytes(made, noiseImage(executor(), info, 4)));
 }
 
 TEST(HostMemory, IsNotPromisedBeyondWhatThereIs) {

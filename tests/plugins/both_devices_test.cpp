@@ -83,6 +83,7 @@ TEST(InteriorsOnBothDevices, EveryTypeGivesTheSameBits) {
   REQUIRE_GPU();
   const std::vector<Use> uses{{"project", {{"axis", "y"}}},
                               {"project", {{"axis", "y"}, {"statistic", "sum"}}},
+                              {"project", {{"axis", "x"}, {"statistic", "sum"}}},
                               {"clamp", {{"lower", 20}, {"upper", 70}}},
                               {"morphology", {{"operation", "open"}, {"radius", "1"}}},
                               {"morphology", {{"operation", "open"}, {"radius", "2"}, {"shape", "box"}}}};
