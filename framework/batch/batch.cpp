@@ -65,6 +65,13 @@ class Claims {
     }
   }
 
+  void requireFree(const fs::path& report) const {
+    if (const auto writer = writers_.find(fs::weakly_canonical(report)); writer != writers_.end()) {
+      throw UsageError(
+          std::format("item {} would write {}, which is the batch's report", writer->second, report.string()));
+    }
+  }
+
  private:
   std::map<fs::path, std::string> writers_;
   std::map<fs::path, std::string> readers_;
@@ -121,6 +128,7 @@ Batch batchOf(const Registry& registry, Items items, const fs::path& state) {
     }
   }
   claims.requireApart();
+  claims.requireFree(batch.report());
   return batch;
 }
 

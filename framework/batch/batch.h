@@ -11,6 +11,8 @@ struct Batch {
   std::map<std::string, std::filesystem::path> gathered;
   /// The batch's own folder: what it has written, what has failed, and its report.
   std::filesystem::path state;
+
+  [[nodiscard]] std::filesystem::path report() const { return state / "report.csv"; }
 };
 
 /// Throws if an item cannot be planned, if two outputs share a path, or if an output is an input.

@@ -56,19 +56,41 @@ void requireOneDecimalMark(const Table::Column& column) {
   }
 }
 
+/// A label may have a dot too, as in "Conc. (mM)".
+bool namesParameter(const std::string& column) {
+  const std::size_t dot = column.rfind('.');
+  return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
+}
+
+/// Labels that are numbers go into the gathered tables, where the mark is a point. A parameter may be a list.
+Table::Column withDecimalPoints(Table::Column column) {
+  auto& cells = std::get<Table::Texts>(column.cells);
+  const auto isDecimal = [](const std::string& cell) { return parseCommaNumber(cell) && !mayGroupThousands(cell); };
+  if (!namesParameter(column.name) && std::ranges::any_of(cells, isDecimal) &&
+      std::holds_alternative<Table::Numbers>(columnOf(column.name, cells, true).cells)) {
+    std::ranges::for_each(cells, [](std::string& cell) { std::ranges::replace(cell, ',', '.'); });
+  }
+  return column;
+}
+
 std::vector<Choice> rowsOf(const fs::path& path) {
   try {
-    const Table table = parseCsv(readTextFile(path, mostTableBytes), Table::Shape::None, Cells::Text);
+    const std::string text = readTextFile(path, mostTableBytes);
+    const Table table = parseCsv(text, Table::Shape::None, Cells::Text);
     std::vector<Choice> rows(table.rows());
     if (rows.empty()) {
       throw Error("it has no rows below its header");
     }
-    std::ranges::for_each(table.columns(), requireOneDecimalMark);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const Table::Column* names = table.find("name");
-      rows[row].name = names == nullptr ? std::to_string(row + 1) : names->text(row);
-      for (const Table::Column& column : table.columns()) {
-        if (&column != names) {
+      rows[row].name = std::to_string(row + 1);
+    }
+    for (const Table::Column& given : table.columns()) {
+      requireOneDecimalMark(given);
+      const Table::Column column = allowsDecimalCommas(text) ? withDecimalPoints(given) : given;
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        if (&given == table.find("name")) {
+          rows[row].name = given.text(row);
+        } else {
           rows[row].cells.push_back({.column = column.name, .text = column.text(row), .folder = path.parent_path()});
         }
       }
@@ -223,6 +245,9 @@ std::string filledIn(std::string_view path, const Choice& item) {
     if (text.empty()) {
       throw UsageError(std::format("a path has {{{}}}, which is empty", key));
     }
+    if (cell == item.cells.end() && std::ranges::count(split(text, "/"), "..") > 0) {
+      throw UsageError("its name has '..', which would lead out of the path's folder");
+    }
     filled.append(path.substr(0, open)).append(text);
     path.remove_prefix(open + key.size() + 2);
   }
@@ -266,7 +291,7 @@ class ItemMaker {
       if (isParameter && specOf(cell.column).isPath()) {
         items.varying.insert(Address::parse(cell.column).node);
       } else {
-        item.labels.emplace_back(cell.column, cell.text);
+        item.labels.emplace_back(cell.column, isParameter ? spelled(cell) : cell.text);
       }
       if (isParameter) {
         set(item.pipeline, cell);
@@ -275,29 +300,28 @@ class ItemMaker {
   }
 
  private:
-  /// A label may have a dot too, as in "Conc. (mM)".
-  static bool namesParameter(const std::string& column) {
-    const std::size_t dot = column.rfind('.');
-    return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
-  }
-
   [[nodiscard]] const ParameterSpec& specOf(const std::string& column) const {
     const Address address = Address::parse(column);
     return registry_.filter(base_.node(address.node).filter).parameter(address.name);
   }
 
+  /// With a point for a real number's decimal comma.
+  [[nodiscard]] std::string spelled(Cell cell) const {
+    if (specOf(cell.column).kind == ParameterSpec::Kind::Real && !mayGroupThousands(cell.text)) {
+      std::ranges::replace(cell.text, ',', '.');
+    }
+    return cell.text;
+  }
+
   /// An empty cell leaves the pipeline's value. For a path that would be another item's file.
-  void set(Pipeline& pipeline, Cell cell) const {
+  void set(Pipeline& pipeline, const Cell& cell) const {
     const ParameterSpec& spec = specOf(cell.column);
     if (cell.text.empty() && spec.isPath()) {
       throw UsageError(std::format("{} is empty", cell.column));
     }
-    if (spec.kind == ParameterSpec::Kind::Real && !mayGroupThousands(cell.text)) {
-      std::ranges::replace(cell.text, ',', '.');
-    }
     if (!cell.text.empty()) {
       pipeline.node(Address::parse(cell.column).node).parameters[spec.name] =
-          spec.isPath() ? Value(fs::absolute(cell.folder / cell.text).string()) : spec.checked(cell.text);
+          spec.isPath() ? Value(fs::absolute(cell.folder / cell.text).string()) : spec.checked(spelled(cell));
     }
   }
 

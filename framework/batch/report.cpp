@@ -104,7 +104,7 @@ void requireGatherable(const Batch& batch, bool force) {
 
 Outcome conclude(const Registry& registry, const Batch& batch, const BatchSettings& settings) {
   const Ledger ledger(batch.state);
-  Outcome outcome{.report = batch.state / "report.csv"};
+  Outcome outcome{.report = batch.report()};
   Rows report;
   std::vector<const Item*> done;
   for (const Item& item : batch.items) {

@@ -64,7 +64,7 @@ void runBatch(const Registry& registry, const BatchRequest& request, const Optio
   Items items = itemsOf(registry, loadPipeline(request.pipeline), request.sources);
   items.files.push_back(request.pipeline);
   const Batch batch = batchOf(registry, std::move(items), state);
-  checkWritable(registry, batch.state / "report.csv", Table::typeName, true);
+  checkWritable(registry, batch.report(), Table::typeName, true);
   requireGatherable(batch, options.force);
   const std::vector<std::size_t> pending = pendingItems(registry, batch, settings.run.seed);
   if (pending.size() < batch.items.size()) {

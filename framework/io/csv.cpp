@@ -20,6 +20,8 @@ constexpr std::size_t mostCells = 32 << 20;
 struct Row {
   int line = 0;
   bool isComment = false;
+  /// A space follows a separator, as in a sentence.
+  bool isSpaced = false;
   std::size_t width = 0;
   /// Without the empty cells at its end.
   Table::Texts cells;
@@ -34,6 +36,7 @@ class RowReader {
     while (!text_.empty()) {
       Row row{.line = line_, .isComment = text_.starts_with("# ")};
       do {
+        row.isSpaced = row.isSpaced || (!row.cells.empty() && text_.starts_with(' '));
         row.cells.push_back(cell());
       } while (skip(ends_.front()));
       skip('\r');
@@ -222,6 +225,16 @@ std::span<Row> fromHeader(std::span<Row> rows) {
   return rows;
 }
 
+/// A title that was typed with a comma in it may have as many cells as the header below it.
+void requireNoTitle(std::span<const Row> rows) {
+  if (rows.size() > 2 && rows[0].isSpaced && !rows[1].isSpaced && !hasNumbers(rows[1]) && hasNumbers(rows[2])) {
+    throw Error(
+        std::format("line {} may be a title or the header; put a title in quotation marks, or remove the spaces "
+                    "between a header's names",
+                    rows[0].line));
+  }
+}
+
 Table::Shape shapeOf(const Table& table) {
   const auto holdsNumbers = [&](std::string_view name) {
     const Table::Column* column = table.find(name);
@@ -275,6 +288,7 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells k
   if (rows.empty() || numbersIn(rows.front().cells, true)) {
     throw Error("it has no header; put the columns' names in its first row");
   }
+  requireNoTitle(rows);
   const Table::Texts& names = rows.front().cells;
   const std::span<Row> body = rows.subspan(1);
   const bool decimalCommas = kind == Cells::Typed && separator != ',' && hasDecimalCommas(body);
@@ -301,6 +315,8 @@ Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells k
   const Table plain(std::move(columns));
   return Table(plain.columns(), shape.value_or(shapeOf(plain)));
 }
+
+bool allowsDecimalCommas(std::string_view text) { return separatorOf(text) != ','; }
 
 std::string formatCsv(const Table& table, char separator) {
   const std::string between(1, separator);

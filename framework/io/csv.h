@@ -11,6 +11,9 @@ enum class Cells : std::uint8_t { Typed, Text };
 /// Unless a shape is given, the columns x and y make points, and with `ring` polygons.
 Table parseCsv(std::string_view text, std::optional<Table::Shape> shape = {}, Cells kind = Cells::Typed);
 
+/// True unless commas separate the table's cells.
+bool allowsDecimalCommas(std::string_view text);
+
 /// Text that a spreadsheet would run as a formula goes behind an apostrophe, which parseCsv removes.
 std::string formatCsv(const Table& table, char separator = ',');
 

@@ -219,9 +219,14 @@ void write(itk::ImageIOBase& io, const Image& image, const fs::path& path, const
     io.SetCompressionLevel(2);
   }
   io.SetFileType(itk::IOFileEnum::Binary);
-  io.SetFileName(path.string());
+  // MetaIO would put an ending of its own in the place of one with capitals.
+  const fs::path plain = fs::path(path).replace_extension(lowerCase(path.extension().string()));
+  io.SetFileName(plain.string());
   select(io, {.size = info.region().size});
   io.Write(image.readOnHost().data);
+  if (plain != path) {
+    fs::rename(plain, path);
+  }
 }
 
 /// After a failed write ITK's JPEG writer ends the process, so it writes into memory.
@@ -251,6 +256,9 @@ auto withPlainErrors(const Action& action) {
     }
     if (text.starts_with("File cannot be read")) {
       throw Error("it is cut short or damaged, or its data file is missing");  // MetaIO gives a stale errno as reason
+    }
+    if (text.starts_with("Error while reading file") || text.starts_with("PNG critical error")) {
+      throw Error("it is cut short or damaged");
     }
     throw Error(join(split(text, "\n"), " "));
   }

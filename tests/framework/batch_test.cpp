@@ -102,6 +102,18 @@ TEST_F(Batch, ATableAsASpreadsheetSavesItNamesFilesAndParameters) {
   EXPECT_THAT(contentsOf(folder / "all.csv"), testing::AllOf(HasSubstr("\n1,1.10,"), HasSubstr("\n2,'=007,")));
 }
 
+TEST_F(Batch, DecimalCommasInLabelsGiveTheCleanTablesResult) {
+  const auto gatheredFrom = [&](const std::string& items) {
+    folder.write("items.csv", items);
+    EXPECT_EQ(batch("items.csv").status, 0);
+    return contentsOf(folder / "all.csv");
+  };
+  const std::string clean =
+      gatheredFrom("doe.path,add.value,age,visits\nin/doe1.nrrd,1.5,-30.5,\"1,2\"\nin/doe2.nrrd,2,41,none\n");
+  EXPECT_THAT(clean, HasSubstr("\n1,1.5,-30.5,\"1,2\","));
+  EXPECT_EQ(gatheredFrom("doe.path;add.value;age;visits\nin/doe1.nrrd;1,5;-30,5;1,2\nin/doe2.nrrd;2;41;none\n"), clean);
+}
+
 TEST_F(Batch, ClashesAndBadCellsAreRefusedBeforeAnythingStarts) {
   expectRefusal("--each 'doe.path=in/*' --set save.path=one.nrrd", "items doe1 and doe2 would both write");
   expectRefusal("--each 'doe.path=in/*' --set 'save.path=in/../in/{}.nrrd' --force", "reads it");
@@ -115,6 +127,9 @@ TEST_F(Batch, ClashesAndBadCellsAreRefusedBeforeAnythingStarts) {
   expectRefusal("items.csv", "item b: doe.path is empty");
   folder.write("items.csv", "doe.path;add.value\nin/doe1.nrrd;0,5\nin/doe2.nrrd;1.200\n");
   expectRefusal("items.csv", "'1.200', where the point may mark decimals or thousands");
+  folder.write("items.csv", "name,doe.path\n../up,in/doe1.nrrd\n");
+  expectRefusal("items.csv", "would lead out of the path's folder");
+  expectRefusal("--each 'doe.path=in/*' --set table.path=p.batch/report.csv --force", "the batch's report");
   folder.write("all.csv", "mine");
   expectRefusal("--each 'doe.path=in/*'", "this batch did not write it");
 }

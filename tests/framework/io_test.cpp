@@ -51,7 +51,8 @@ class Files : public testing::Test {
 };
 
 TEST_F(Files, ScientificFormatsKeepValuesAndGeometry) {
-  for (const char* name : {"a.nii", "a.nii.gz", "A.NII.GZ", "a.nrrd", "a.nhdr", "a.mha", "b.mhd", "Größe.NRRD"}) {
+  for (const char* name : {"a.nii", "a.nii.gz", "A.NII.GZ", "a.nrrd", "a.nhdr", "a.mha", "b.mhd", "Größe.NRRD", "c.MHA",
+                           "d.Mhd", "e.NHDR"}) {
     for (const PixelType type : {PixelType::UInt8, PixelType::Int8, PixelType::Int16, PixelType::UInt32,
                                  PixelType::Int64, PixelType::Float64}) {
       for (const auto& [components, volumes] : {std::pair{1, 1}, {1, 4}, {3, 1}, {2, 3}}) {

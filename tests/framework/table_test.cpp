@@ -39,6 +39,9 @@ TEST(Csv, TextThatLooksLikeADecimalCommaStaysText) {
 TEST(Csv, WhatIsUnclearIsAnErrorThatNamesIt) {
   EXPECT_ERROR(parseCsv(""), "no header");
   EXPECT_ERROR(parseCsv("1,2\n3,4\n"), "no header");
+  EXPECT_ERROR(parseCsv("Points, run 3\nx,y\n1,2\n"), "line 1 may be a title or the header");
+  EXPECT_EQ(parseCsv("\"Points, run 3\"\nx,y\n1,2\n").rows(), 1);
+  EXPECT_EQ(parseCsv("name, note\na, none\nb, 3\n").rows(), 2);
   EXPECT_ERROR(parseCsv("x\n1,5\n"), "line 2 has 2 cells");
   EXPECT_ERROR(parseCsv("x,y\n1,2\n\n3,4,5\n"), "line 4 has 3 cells, but the header on line 1 names 2");
   EXPECT_ERROR(parseCsv("x;y\n1,250;2\n"), "line 2 has '1,250', where the comma may mark decimals or thousands");
