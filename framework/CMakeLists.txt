@@ -23,8 +23,8 @@ add_library(voxloom_sdk SHARED
   filter/fitting.cpp filter/parameter.cpp filter/ports.cpp filter/tiles.cpp
   plugin/loader.cpp plugin/registry.cpp
   ${io_sources}
-  graph/engine.cpp graph/one_filter.cpp graph/packed_reading.cpp graph/pipeline.cpp graph/pipeline_file.cpp
-  graph/plan.cpp graph/stream.cpp
+  graph/engine.cpp graph/one_filter.cpp graph/packed_reading.cpp graph/part_reading.cpp graph/pipeline.cpp
+  graph/pipeline_file.cpp graph/plan.cpp graph/stream.cpp
   gpu_call.cpp host.cpp)
 add_library(Voxloom::sdk ALIAS voxloom_sdk)
 set_target_properties(voxloom_sdk PROPERTIES EXPORT_NAME sdk OUTPUT_NAME voxloom)

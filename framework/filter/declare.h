@@ -116,6 +116,12 @@ class Filter {
     return *this;
   }
 
+  /// It uses only this part of its one input, so that no more of a large file need be read.
+  Filter& usesPart(TypedQuery<Region> part) {
+    spec_.partUsed = untyped(std::move(part));
+    return *this;
+  }
+
   Filter& memory(TypedQuery<Index> earlierItems) {
     spec_.memory = untyped(std::move(earlierItems));
     return *this;

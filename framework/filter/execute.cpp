@@ -28,6 +28,12 @@ Ports prepared(const FilterSpec& filter, Ports inputs, Executor& executor) {
   return inputs;
 }
 
+/// Of an image, what `region` covers of `whole`. Other data is not cut.
+DataPtr partOf(const DataPtr& data, const Region& region, const Region& whole, Executor& executor) {
+  const auto* image = dataAs<Image>(data);
+  return image == nullptr ? data : share(cropped(executor, *image, region.moved(whole, image->info().region())));
+}
+
 }  // namespace
 
 Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor) {
@@ -39,13 +45,12 @@ Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executo
   return inputs;
 }
 
-Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Executor& executor) {
-  for (auto& [name, data] : ports) {
-    if (const auto* image = dataAs<Image>(data)) {
-      data = share(cropped(executor, *image, region.moved(whole, image->info().region())));
-    }
+Ports croppedInputs(const FilterSpec& filter, Ports inputs, const Region& region, Executor& executor) {
+  const Region whole = inputs.info(filter.inputs.front().name).region();
+  for (auto& [name, data] : inputs) {
+    data = filter.input(name).staysWhole ? data : partOf(data, region, whole, executor);
   }
-  return ports;
+  return inputs;
 }
 
 void checkInputs(const FilterSpec& filter, const Ports& inputs) {
@@ -100,11 +105,14 @@ Ports executeRegion(const FilterSpec& filter, const Ports& inputs, const Paramet
     return execute(filter, inputs, parameters, wanted, partial);
   }
   checkInputs(filter, inputs);
-  const Region whole = inputs.info(filter.inputs.front().name).region();
   const Region needed = neededRegion(filter, inputs, parameters, region);
-  const Ports tiles = croppedAlike(withMasksInOrder(filter, inputs, context.executor), needed, whole, context.executor);
-  const Ports outputs = execute(filter, tiles, parameters, wanted, context);
-  return croppedAlike(outputs, region, needed, context.executor);
+  const Ports tiles =
+      croppedInputs(filter, withMasksInOrder(filter, inputs, context.executor), needed, context.executor);
+  Ports outputs = execute(filter, tiles, parameters, wanted, context);
+  for (auto& [name, data] : outputs) {
+    data = partOf(data, region, needed, context.executor);
+  }
+  return outputs;
 }
 
 }  // namespace voxloom

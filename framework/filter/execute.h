@@ -13,8 +13,8 @@ void checkInputs(const FilterSpec& filter, const Ports& inputs);
 /// With the masks' axes in the order of the first input's.
 Ports withMasksInOrder(const FilterSpec& filter, Ports inputs, Executor& executor);
 
-/// Cuts from each image what `region` covers of `whole`.
-Ports croppedAlike(Ports ports, const Region& region, const Region& whole, Executor& executor);
+/// Cuts `region` of the first input from each image that does not stay whole.
+Ports croppedInputs(const FilterSpec& filter, Ports inputs, const Region& region, Executor& executor);
 
 /// Checks and converts the inputs, runs the filter, and waits for it.
 Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& parameters, const PortNames& wanted,

@@ -32,6 +32,8 @@ struct InputPort {
   Table::Shape shape = Table::Shape::None;
   /// Of a table with the rows of a whole sequence, each item gets all but its own.
   bool ofOtherItems = false;
+  /// An image that does not lie on the first input's grid, such as a kernel. Each tile gets all of it.
+  bool staysWhole = false;
 
   /// Its help, and whether it may be left out, as sentences.
   [[nodiscard]] std::string description() const;
@@ -88,9 +90,11 @@ struct FilterSpec {
   std::vector<OutputPort> outputs;
   std::vector<ParameterSpec> parameters;
 
-  /// How many pixels around an output pixel it reads. Given this, images are on the first input's grid and the filter
-  /// can run on any part of it; without, it needs and makes whole images.
+  /// How many pixels around an output pixel it reads. Given this, images that do not stay whole are on the first
+  /// input's grid and the filter can run on any part of it; without, it needs and makes whole images.
   Query<Vector3<Index>> halo;
+  /// The only part of its one input that it uses. It may then get just that part, with its start.
+  Query<Region> partUsed;
   /// How many earlier items of a sequence an item's result depends on. The inputs are then still the sequences.
   Query<Index> memory;
   /// Roughly how many seconds one core takes. Without it, a few nanoseconds a value are assumed.

@@ -33,7 +33,8 @@ struct Work {
   [[nodiscard]] bool canBeCut() const {
     const auto isOnGrid = [&](const auto& input) {
       const auto* image = dataAs<Image>(input.second);
-      return image == nullptr || filter.input(input.first).isMask ||
+      const InputPort& port = filter.input(input.first);
+      return image == nullptr || port.isMask || port.staysWhole ||
              !gridMismatch(image->info(), inputs.info(filter.inputs.front().name));
     };
     const auto hasShape = [&](const std::string& port) { return static_cast<bool>(filter.output(port).shape); };
@@ -53,7 +54,8 @@ struct Work {
       bytes += shape.pixelBytes() * shape.volumes();
     }
     for (const auto& [port, data] : inputs) {
-      if (const auto* image = dataAs<Image>(data); image != nullptr && !filter.makesParts) {
+      if (const auto* image = dataAs<Image>(data);
+          image != nullptr && !filter.makesParts && !filter.input(port).staysWhole) {
         bytes += image->info().pixelBytes() * image->info().volumes();
       }
     }
@@ -176,7 +178,7 @@ class Tiles : public Observer {
   Ports compute(const Region& tile, Executor& executor) {
     Work part = work_;
     if (!work_.filter.makesParts) {
-      part.inputs = croppedAlike(work_.inputs, tile.grownBy(cutting_.halo).within(whole_), whole_, cpu_);
+      part.inputs = croppedInputs(work_.filter, work_.inputs, tile.grownBy(cutting_.halo).within(whole_), cpu_);
       for (auto& [port, data] : part.inputs) {
         if (const auto* image = dataAs<Image>(data)) {
           data = share(image->onHostOnly());  // so that no copy stays on the GPU

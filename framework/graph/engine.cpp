@@ -8,6 +8,7 @@
 #include "framework/filter/fitting.h"
 #include "framework/graph/fallback.h"
 #include "framework/graph/packed_reading.h"
+#include "framework/graph/part_reading.h"
 #include "framework/graph/stream.h"
 #include "framework/io/files.h"
 #include "kernels/core/cpu_executor.h"
@@ -88,8 +89,12 @@ class Engine::Run {
  private:
   void perform(const Step& step, const std::vector<Step>& steps) {
     const Step* consumer = packingConsumerOf(engine_.registry_, step, steps);
-    if (consumer != nullptr && !settings_.memoise && !goal_.part && usesLeft_.at(outputOf(step)) == 1) {
+    if (consumer != nullptr && servesOneStep(step)) {
       putOff_[consumer] = &step;
+      return;
+    }
+    if (const Step* user = partUserOf(step, steps);
+        user != nullptr && servesOneStep(step) && readPartFor(*user, step)) {
       return;
     }
     if (putOff_.contains(&step)) {
@@ -98,14 +103,32 @@ class Engine::Run {
     if (!step.filter->inputs.empty() || !step.filter->hostOnly) {
       awaitCuda();
     }
-    try {
+    inNode(step, [&] {
       const Ports outputs = outputsOf(step);
       for (const std::string& port : step.wanted) {
         results_[{.node = step.node->name, .name = port}] = outputs.at(port);
       }
-    } catch (...) {
-      rethrowFrom(*step.node);
+    });
+  }
+
+  [[nodiscard]] bool servesOneStep(const Step& reader) const {
+    return !settings_.memoise && !goal_.part && usesLeft_.at(outputOf(reader)) == 1;
+  }
+
+  /// Returns false, having done nothing, if the file is to be read whole.
+  bool readPartFor(const Step& user, const Step& reader) {
+    const auto start = std::chrono::steady_clock::now();
+    const LargeFile file = inNode(reader, [&] { return openLarge(engine_.registry_, reader, settings_); });
+    if (!file.parts.read) {
+      return false;
     }
+    const Ports header{{user.inputs.begin()->first, share(inNode(reader, [&] { return headerOf(file.parts); }))}};
+    const Region region = inNode(user, [&] { return user.filter->partUsed(header, user.parameters); });
+    observer_.onNodeStart(reader, {});
+    std::ranges::for_each(file.warnings, [&](const std::string& text) { observer_.onWarning(text); });
+    results_[outputOf(reader)] = share(inNode(reader, [&] { return readPart(file.parts, region, observer_); }));
+    observer_.onNodeDone(reader, secondsSince(start));
+    return true;
   }
 
   void awaitCuda() {
@@ -122,7 +145,7 @@ class Engine::Run {
         others[port] = unpacked(results_.at(source));
       }
     }
-    try {
+    inNode(reader, [&] {
       observer_.onNodeStart(reader, {});
       const auto start = std::chrono::steady_clock::now();
       results_[outputOf(reader)] = share(readPacked(
@@ -130,9 +153,7 @@ class Engine::Run {
           [&](const ImageInfo& grid) { return packingFor(*consumer.filter, others, grid); },
           [&](const std::string& text) { observer_.onWarning(text); }));
       observer_.onNodeDone(reader, secondsSince(start));
-    } catch (...) {
-      rethrowFrom(*reader.node);
-    }
+    });
   }
 
   DataPtr take(const Address& output) {

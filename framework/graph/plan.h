@@ -44,4 +44,13 @@ Address pastBypasses(const Registry& registry, const Pipeline& pipeline, Address
 /// Rethrows the current exception with the node's name before its message.
 [[noreturn]] void rethrowFrom(const Node& node);
 
+template <class Action>
+auto inNode(const Step& step, const Action& action) {
+  try {
+    return action();
+  } catch (...) {
+    rethrowFrom(*step.node);
+  }
+}
+
 }  // namespace voxloom

@@ -8,16 +8,13 @@
 #include "framework/filter/fitting.h"
 #include "framework/graph/fallback.h"
 #include "framework/graph/packed_reading.h"
+#include "framework/graph/part_reading.h"
 #include "framework/io/in_parts.h"
-#include "framework/io/raw_parts.h"
-#include "framework/io/reading.h"
 #include "kernels/core/cpu_executor.h"
 
 namespace voxloom {
 namespace {
 
-/// An image that would take less as floats is read whole.
-constexpr std::size_t fewestBytes = 256 << 20;
 /// Of one image of a band. With a wide halo it grows, so that less is computed twice.
 constexpr std::size_t usualBandBytes = 32 << 20;
 constexpr std::size_t mostBandBytes = 128 << 20;
@@ -48,19 +45,6 @@ bool feedsOnlyLocalSteps(const Step& reader, const std::vector<Step>& steps, con
          std::ranges::none_of(goal.outputs, [&](const Address& output) { return fed.contains(output.node); });
 }
 
-Image headerOf(const PartReader& reader) {
-  return Image(reader.read({.size = {reader.whole.size[0], 1, 1}}).info().withRegion(reader.whole));
-}
-
-template <class Action>
-auto inNode(const Step& step, const Action& action) {
-  try {
-    return action();
-  } catch (...) {
-    rethrowFrom(*step.node);
-  }
-}
-
 /// A band's progress says little of the whole.
 class BandObserver : public Observer {
  public:
@@ -88,8 +72,9 @@ Stream::Stream(const Registry& registry, const std::vector<Step>& steps, const G
   for (const Step& step : steps) {
     if (!settings.memoise && !goal.part && step.filter->id == readFilter &&
         packingConsumerOf(registry, step, steps) == nullptr && feedsOnlyLocalSteps(step, steps, goal)) {
-      if (PartReader reader = inNode(step, [&] { return open(step); }); reader.read) {
-        readers.emplace(step.node->name, std::move(reader));
+      if (LargeFile file = inNode(step, [&] { return openLarge(registry, step, settings); }); file.parts.read) {
+        readers.emplace(step.node->name, std::move(file.parts));
+        std::ranges::move(file.warnings, std::back_inserter(warnings_));
         names.insert(step.node->name);
       }
     }
@@ -105,21 +90,6 @@ Stream::Stream(const Registry& registry, const std::vector<Step>& steps, const G
 bool Stream::has(const Step& step) const { return std::ranges::count(stages_, &step, &Stage::step) > 0; }
 
 bool Stream::isStaged(const Address& output) const { return headers_.contains(output); }
-
-PartReader Stream::open(const Step& reader) {
-  std::vector<std::string> warnings;
-  const PartReader file = openParts(registry_, pathOf(reader), toText(reader.parameters.at("type")),
-                                    [&](const std::string& text) { warnings.push_back(text); });
-  const std::size_t memory = settings_.resources.memory;
-  const std::size_t fewest = (memory == 0 ? fewestBytes : std::min(fewestBytes, memory / 4)) / sizeof(float);
-  if (!file.read || std::cmp_less(file.whole.voxels() * file.valuesPerVoxel, fewest)) {
-    return {};
-  }
-  std::ranges::move(warnings, std::back_inserter(warnings_));
-  return changing(file, [options = readOptionsIn(reader.parameters)](const Image& part) {
-    return *dataAs<Image>(withOptions(share(part), options));
-  });
-}
 
 bool Stream::describe(Stage& stage, const std::map<Address, DataPtr>& others, const Complete& complete) {
   const Step& step = *stage.step;
@@ -145,7 +115,14 @@ bool Stream::describe(Stage& stage, const std::map<Address, DataPtr>& others, co
   checkInputs(filter, stage.inputs);
   const ImageInfo grid = stage.inputs.info(first);
   for (auto& [port, data] : stage.inputs) {
-    if (filter.input(port).isMask && (step.given.contains(port) || !isStaged(step.inputs.at(port)))) {
+    const bool comesInBands = step.inputs.contains(port) && isStaged(step.inputs.at(port));
+    if (filter.input(port).staysWhole) {
+      if (comesInBands) {
+        return false;
+      }
+      continue;
+    }
+    if (filter.input(port).isMask && !comesInBands) {
       CpuExecutor cpu;
       data = share(reorderedLike(cpu, *dataAs<Image>(data), grid));
     }
@@ -209,7 +186,7 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
     if (const auto link = step.inputs.find(port); link != step.inputs.end() && isStaged(link->second)) {
       data = made.at(link->second);
     }
-    if (const auto* image = dataAs<Image>(data)) {
+    if (const auto* image = dataAs<Image>(data); image != nullptr && !step.filter->input(port).staysWhole) {
       data = share(cropped(cpu, *image, region.grownBy(stage.halo).within(whole_)));
     }
   }

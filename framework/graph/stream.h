@@ -42,7 +42,6 @@ class Stream {
   using Band = std::map<Address, DataPtr>;
 
   [[nodiscard]] bool isStaged(const Address& output) const;
-  PartReader open(const Step& reader);
   bool describe(Stage& stage, const std::map<Address, DataPtr>& others, const Complete& complete);
   std::vector<Region> bands();
 

@@ -258,7 +258,7 @@ bool ItkBridge::isInOtherOrder(const std::string& port) const {
 void ItkBridge::requestInputs() {
   for (const auto& [port, link] : inputLinks()) {
     Region region = headers_.info(port).region();
-    if (filter_->halo && requested_ && !isInOtherOrder(port)) {
+    if (filter_->halo && requested_ && !isInOtherOrder(port) && !filter_->input(port).staysWhole) {
       region = neededRegion(*filter_, headers_, parameters_, *requested_)
                    .moved(headers_.info(filter_->inputs.front().name).region(), region);
     }

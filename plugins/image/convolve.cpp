@@ -19,7 +19,9 @@ struct Params {
   std::vector<double> z{1};
 };
 
-InputPort kernelPort() { return {.name = "kernel", .help = "An image of weights, of one component and volume"}; }
+InputPort kernelPort() {
+  return {.name = "kernel", .help = "An image of weights, of one component and volume", .staysWhole = true};
+}
 
 Stencil stencilOf(const Ports& inputs) {
   constexpr Index mostWeights = 1 << 22;
@@ -84,6 +86,18 @@ void convolve(Call& call, const std::vector<Stencil>& passes, Border border) {
       Convolve{input.read(executor), call.allocate("output").write(executor), layoutOf(input.info()), passes, border});
 }
 
+Vector3<Index> haloOfKernel(const Ports& inputs, const Params& params) {
+  const Vector3<Index> size = inputs.info("kernel").region().size;
+  if (params.along == Along::AsGiven) {
+    return {size[0] / 2, size[1] / 2, size[2] / 2};
+  }
+  Vector3<Index> halo{};
+  for (const char axis : axesAlong.at(static_cast<std::size_t>(params.along))) {
+    halo.at(axis - 'x') = std::ranges::max(size) / 2;
+  }
+  return halo;
+}
+
 double costOf(const Ports& inputs, std::size_t taps) {
   return static_cast<double>(inputs.info("input").values()) * (1e-9 + 4e-11 * static_cast<double>(taps));
 }
@@ -115,6 +129,7 @@ FilterSpec declareConvolve() {
       .choice(&Params::along, "along",
               "Apply a single row of weights along these axes in turn, as image.separable does",
               {axesAlong.begin(), axesAlong.end()})
+      .halo(haloOfKernel)
       .cost(costOfKernel)
       .example(withKernel)
       .run([](Call& call, const Params& params) {
@@ -148,6 +163,7 @@ FilterSpec declareConvolveHmax() {
       .input(anyImage())
       .input(kernelPort())
       .output({.name = "output", .help = "The response, in floats"}, computed)
+      .halo(haloOfKernel)
       .cost(costOfKernel)
       .example(withKernel)
       .run([](Call& call, const Params& /*params*/) {

@@ -43,6 +43,10 @@ FilterSpec declareCrop() {
       .output({.name = "output", .help = "The part, whose pixels count from 0 again"}, shape)
       .box(&Params::box, "box", "What to keep; if not set, everything")
       .parameter(&Params::pad, "pad", "Keep the whole box, with 0 or no data where it leaves the image")
+      .usesPart([](const Ports& inputs, const Params& params) {
+        const ImageInfo& input = inputs.info("input");
+        return regionOf(input, params).within(input.region());
+      })
       .example(exampleWith({{"box", std::vector<double>{2, -1, 13, 8}}}))
       .run([](Call& call, const Params& params) {
         const Image& input = call.inputs().image("input");

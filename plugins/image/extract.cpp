@@ -16,19 +16,39 @@ struct Params {
 };
 
 void requireWithin(const ImageInfo& input, int axis, const char* name, std::optional<int> index) {
-  if (index && *index >= input.size.at(axis)) {
-    throw UsageError(std::format("'{}' is {}, but the image is {}: choose from 0 to {}", name, *index, input.sizeText(),
-                                 input.size.at(axis) - 1));
+  const Index first = axis < 3 ? input.start.at(axis) : 0;
+  const Index last = first + input.size.at(axis) - 1;
+  if (index && (*index < first || *index > last)) {
+    throw UsageError(std::format("'{}' is {}, but the image is {}: choose from {} to {}", name, *index,
+                                 input.sizeText(), first, last));
   }
+}
+
+/// Where the slice lies among those that the input has.
+std::optional<int> positionOfSlice(const ImageInfo& input, const Params& params) {
+  const auto axis = static_cast<int>(params.axis);
+  requireWithin(input, axis, "slice", params.slice);
+  return params.slice ? std::optional(static_cast<int>(*params.slice - input.start.at(axis))) : std::nullopt;
+}
+
+Region partUsed(const Ports& inputs, const Params& params) {
+  const ImageInfo& input = inputs.info("input");
+  requireWithin(input, 3, "volume", params.volume);
+  Region part = input.region();
+  if (const std::optional<int> position = positionOfSlice(input, params)) {
+    part.start.at(static_cast<int>(params.axis)) += *position;
+    part.size.at(static_cast<int>(params.axis)) = 1;
+  }
+  return part;
 }
 
 ImageInfo shape(const Ports& inputs, const Params& params) {
   const ImageInfo& input = inputs.info("input");
   const auto axis = static_cast<int>(params.axis);
   requireWithin(input, 3, "volume", params.volume);
-  requireWithin(input, axis, "slice", params.slice);
   const ImageInfo volumes = params.volume ? oneVolumeOf(input) : input;
-  return params.slice ? planeOf(volumes, axis, *params.slice) : volumes;
+  const std::optional<int> position = positionOfSlice(input, params);
+  return position ? planeOf(volumes, axis, *position) : volumes;
 }
 
 void run(Call& call, const Params& params) {
@@ -41,7 +61,7 @@ void run(Call& call, const Params& params) {
                   .type = info.type};
   block.inputStrides = CopyBlock::denseStrides(block.size);
   Index offset = 0;
-  for (const auto& [which, index] : {std::pair{axis + 1, params.slice}, {4, params.volume}}) {
+  for (const auto& [which, index] : {std::pair{axis + 1, positionOfSlice(info, params)}, {4, params.volume}}) {
     if (index) {
       offset += *index * block.inputStrides.at(which);
       block.size.at(which) = 1;
@@ -64,6 +84,7 @@ FilterSpec declareExtract() {
       .parameter(&Params::volume, "volume", "Counted from 0; if not set, all", {.minimum = 0})
       .parameter(&Params::slice, "slice", "Counted from 0; if not set, all", {.minimum = 0})
       .choice(&Params::axis, "axis", "Along which slices are counted", {"x", "y", "z"})
+      .usesPart(partUsed)
       .cost([](const Ports& inputs, const Params& params) {
         return 2e-10 * static_cast<double>(shape(inputs, params).bytes());
       })

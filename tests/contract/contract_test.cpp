@@ -227,6 +227,18 @@ TEST_P(Contract, TiledEqualsWhole) {
   expectSame(subject.within(executor(), {.partners = {executor().device(), executor().device()}}), whole);
 }
 
+TEST_P(Contract, ThePartThatItUsesIsEnough) {
+  if (!filter().partUsed) {
+    GTEST_SKIP() << "it declares no such part";
+  }
+  Case subject(filter(), usualSize);
+  const Ports whole = subject.direct(executor());
+  const std::string& port = filter().inputs.front().name;
+  const Region part = filter().partUsed(subject.inputs, filter().resolve(subject.parameters));
+  subject.inputs[port] = share(cropped(executor(), subject.inputs.image(port), part));
+  expectSame(subject.direct(executor()), whole);
+}
+
 TEST_P(Contract, TheItkRouteEqualsTheGraphRoute) {
   Case subject(filter(), usualSize);
   for (auto& [port, data] : subject.inputs) {

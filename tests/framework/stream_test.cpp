@@ -1,5 +1,6 @@
 #include <cmath>
 #include <format>
+#include <fstream>
 
 #include "framework/data/image_ops.h"
 #include "framework/graph/engine.h"
@@ -146,6 +147,63 @@ TEST_P(Streaming, ChainsBranchAndTakeWholeImagesFromTheSide) {
   add("small", "image.shrink", {{"input", "median"}}, {{"factor", 8}});
   write("small", "small.tif");
   EXPECT_EQ(expectAsWhole(), 0) << "a filter needs the whole";
+}
+
+TEST_P(Streaming, AKernelGoesWholeToEachBand) {
+  save(noise({.size = {150, 600, 1, 1}}), folder / "a.tif");
+  save(noise({.size = {4, 7, 1, 1}}, 2), folder / "kernel.nrrd");
+  save(noise({.size = {6, 1, 1, 1}}, 3), folder / "row.nrrd");
+  for (const char* name : {"a.tif", "kernel.nrrd", "row.nrrd"}) {
+    read(name);
+  }
+  add("mean", "image.convolve", {{"input", "a.tif"}, {"kernel", "kernel.nrrd"}}, {{"border", "mean"}});
+  add("rows", "image.convolve", {{"input", "mean"}, {"kernel", "row.nrrd"}}, {{"along", "xy"}, {"border", "mirror"}});
+  add("hmax", "image.convolve-hmax", {{"input", "rows"}, {"kernel", "kernel.nrrd"}});
+  write("hmax", "hmax.tif");
+  EXPECT_GT(expectAsWhole(), 4);
+}
+
+TEST_P(Streaming, APartOfAFileGivesWhatTheWholeGives) {
+  using List = std::vector<double>;
+  const ImageInfo info{.components = 2,
+                       .axes = 4,
+                       .size = {37, 50, 19, 3},
+                       .geometry = {.spacing = {0.3, 0.7, 2}, .origin = {1.1, -2, 3}, .unit = "mm", .located = true}};
+  const std::vector<std::pair<std::string, Parameters>> uses{
+      {"image.crop", {{"box", List{3, 7, 11, 13}}}},
+      {"image.crop", {{"box", List{30, -4, 5, 41, 13, 11}}, {"pad", true}}},
+      {"image.extract", {{"slice", 5}, {"axis", "x"}}},
+      {"image.extract", {{"slice", 49}, {"axis", "y"}}},
+      {"image.extract", {{"slice", 7}, {"volume", 2}}}};
+  for (const std::string name : {"a.tif", "a.nii", "a.nrrd", "a.fits"}) {
+    save(noise(info), folder / name);
+    for (const auto& [filter, parameters] : uses) {
+      startOver();
+      read(name);
+      add("part", filter, {{"input", name}}, parameters);
+      write("part", "part" + fs::path(name).extension().string());
+      expectAsWhole();
+    }
+  }
+  pipeline.node("part").parameters["slice"] = 19;
+  EXPECT_ERROR(runWithin(memory), "choose from 0 to 18");
+}
+
+TEST(PartOfAFile, ABoxIsCutFromAnImageLargerThanMemory) {
+  const TemporaryFolder folder;
+  constexpr Index side = 200'000;
+  folder.write("a.nhdr", std::format("NRRD0004\ntype: uint8\ndimension: 2\nsizes: {0} {0}\nencoding: raw\n"
+                                     "data file: a.raw\n",
+                                     side));
+  std::ofstream pixels(folder / "a.raw", std::ios::binary);
+  pixels.seekp(side * side - 2).write("\7\11", 2).flush();  // all before it is a hole, which takes no room
+  const Finished crop =
+      shell(folder.path(),
+            withMemoryCap(2000) +
+                std::format("voxloom image.crop --device cpu --input a.nhdr --output b.nrrd --box {0},{0},{1},{1}",
+                            side - 2, side));
+  ASSERT_EQ(crop.status, 0) << crop.error;
+  EXPECT_THAT(valuesOf(loadImage(folder / "b.nrrd")), ElementsAre(0, 0, 7, 9));
 }
 
 TEST(StreamingByChoice, AFilterWhoseHaloDoesNotFitGoesOnWithoutTheBudget) {

@@ -148,10 +148,11 @@ TEST_P(Grids, ProjectionsLeaveOutNanAndKeepSmallDeviations) {
 
 TEST_P(Grids, SlicesAndProjectionsKeepTheirPlaceInTheWorld) {
   const Image input = counting({.axes = 3, .size = {7, 5, 3, 1}, .start = {4, -2, 1}, .geometry = awkwardGeometry()});
-  for (const auto& [axis, middle] : {std::pair{"x", 3}, {"y", 2}, {"z", 1}}) {
+  EXPECT_ERROR(apply("image.extract", input, {{"axis", "x"}, {"slice", 3}}), "choose from 4 to 10");
+  for (const auto& [axis, middle, length] : {std::tuple{"x", 7, 7}, {"y", 0, 5}, {"z", 2, 3}}) {
     const Image slice = apply("image.extract", input, {{"axis", axis}, {"slice", middle}});
     EXPECT_EQ(slice.info().size[2], 1);
-    EXPECT_EQ(slice.info().voxels(), input.info().voxels() / (2 * middle + 1));
+    EXPECT_EQ(slice.info().voxels(), input.info().voxels() / length);
     // Each value names its pixel.
     const std::vector<double> values = valuesOf(slice);
     for (Index i = 0; i < std::ssize(values); ++i) {
