@@ -45,6 +45,12 @@ bool feedsOnlyLocalSteps(const Step& reader, const std::vector<Step>& steps, con
          std::ranges::none_of(goal.outputs, [&](const Address& output) { return fed.contains(output.node); });
 }
 
+/// The first band stands for all, and a mask usually leaves out most of that one.
+double secondsOfFullBand(const Step& step, Ports inputs) {
+  inputs.erase(step.filter->packsBy);
+  return expectedSeconds(*step.filter, inputs, step.parameters);
+}
+
 /// A band's progress says little of the whole.
 class BandObserver : public Observer {
  public:
@@ -193,8 +199,8 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
   if (!stage.choice) {
     // Once, since devices may round differently.
     stage.choice = chooseDevice(
-        settings_.device, *step.filter, inputs,
-        [&] { return expectedSeconds(*step.filter, inputs, step.parameters) / settings_.cores(); }, count);
+        settings_.device, *step.filter, inputs, [&] { return secondsOfFullBand(step, inputs) / settings_.cores(); },
+        count);
     observer_.onNodeStart(step, *stage.choice);
     observer_.onNodeDeferred(step, count);
   }

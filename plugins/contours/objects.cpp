@@ -110,7 +110,7 @@ FilterSpec declareObjects() {
       .parameter(own(&SeedParams::smallest), "smallest", "Smaller objects without a seed are left out",
                  {.minimum = 1, .unit = "pixels", .usual = {{1, 500}}});
   return addNoise(filter)
-      .cost(costOfEachVoxel(1e-7))
+      .cost(costOfEachVoxel(2.5e-7))
       .example(
           [](const Vector3<Index>& size) { return exampleOf({size[0], size[1], 1}, Law::Gaussian, "intensity", 20); })
       .run(run);

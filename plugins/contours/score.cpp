@@ -39,6 +39,7 @@ FilterSpec declareScore() {
       .input({.name = "reference", .help = "The same, on that grid", .isMask = true})
       .output(
           tableOutput("scores", "Dice, Jaccard, and the Hausdorff distance between the regions in the spacing's unit"))
+      .cost([](const Ports& inputs, const Params&) { return 1e-8 * static_cast<double>(inputs.info("mask").voxels()); })
       .run(run);
 }
 

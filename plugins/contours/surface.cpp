@@ -252,7 +252,7 @@ FilterSpec declareSurface() {
       .output(tableOutput("regions", "The statistics of the target and of the background near it"))
       .box(&Params::box, "box", "Around or inside the target. Without it or seeds, the largest part that stands out");
   return addNoise(filter)
-      .cost(costOfEachVoxel(3e-8))
+      .cost(costOfEachVoxel(8e-8))
       .example([](const Vector3<Index>& size) { return exampleOf(size, Law::Gaussian); })
       .run(run);
 }

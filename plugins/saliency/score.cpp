@@ -181,6 +181,7 @@ FilterSpec declareScore() {
            .help =
                "The fixations inside the picture, with its width and height. Saved for a folder, it serves as 'others'",
            .type = std::string(Table::typeName)})
+      .cost([](const Ports& inputs, const Params&) { return 1e-8 * static_cast<double>(inputs.info("map").values()); })
       .example([](const Vector3<Index>& size) {
         Example example = fewFixations(size, "map");
         example.inputs["image"] = example.inputs["map"];

@@ -1,6 +1,6 @@
 // Times every filter of the registry on its own example, so that none can be forgotten.
 //
-//   voxloom_survey sizes|types|parameters|routes cpu|cuda [REGEX]
+//   voxloom_survey sizes|types|parameters|routes|costs cpu|cuda [REGEX]
 
 #include <chrono>
 #include <format>
@@ -11,6 +11,7 @@
 
 #include "framework/data/image_ops.h"
 #include "framework/data/text.h"
+#include "framework/filter/device_choice.h"
 #include "tests/contract/variants.h"
 
 namespace voxloom::test {
@@ -135,6 +136,18 @@ class Survey {
     }
   }
 
+  /// One core's time beside the declared cost, from which `auto` picks the device.
+  void byCost(const FilterSpec& filter) const {
+    CpuExecutor oneCore(1);
+    for (const std::vector<Size>& sizes : {planes(), volumes()}) {
+      const Size size = affordable(filter, sizes).back();
+      const std::unique_ptr<Case> subject = caseOf(filter, size);
+      const double seconds = bestSeconds([&] { std::ignore = subject->direct(oneCore); });
+      std::cout << std::format("  {}x{}x{}: {:.3g}, declared {:.3g}", size[0], size[1], size[2], 1e3 * seconds,
+                               1e3 * expectedSeconds(filter, subject->inputs, subject->parameters));
+    }
+  }
+
  private:
   [[nodiscard]] std::vector<Size> planes() const {
     return {{256, 256, 1}, {601, 457, 1}, {1237 * scale_ + 1, 911 * scale_ + 1, 1}, {4096 * scale_, 2048 * scale_, 1}};
@@ -246,9 +259,10 @@ void survey(const std::vector<std::string>& arguments) {
   const std::map<std::string, void (Survey::*)(const FilterSpec&) const> kinds{{"sizes", &Survey::bySize},
                                                                                {"types", &Survey::byType},
                                                                                {"parameters", &Survey::byParameter},
-                                                                               {"routes", &Survey::byRoute}};
+                                                                               {"routes", &Survey::byRoute},
+                                                                               {"costs", &Survey::byCost}};
   if (arguments.size() < 2 || !kinds.contains(arguments[0])) {
-    throw UsageError("usage: voxloom_survey sizes|types|parameters|routes cpu|cuda [REGEX]");
+    throw UsageError("usage: voxloom_survey sizes|types|parameters|routes|costs cpu|cuda [REGEX]");
   }
   const Survey survey(executorOf(arguments[1]));
   const std::regex pattern(arguments.size() > 2 ? arguments[2] : "");
