@@ -22,6 +22,8 @@ struct Context {
   std::any* kept = nullptr;
   /// For a filter that makes parts: the one to make, unless that is the whole.
   std::optional<Region> part;
+  /// The inputs are one of several tiles or bands, so what they lack the image may well have.
+  bool isTile = false;
   /// These two are for executeFitting. The second frees what the caller keeps on GPUs, and says if there was any.
   Resources resources;
   std::function<bool()> makeRoom;

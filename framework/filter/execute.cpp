@@ -81,7 +81,8 @@ Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& p
                     .seed = context.seed,
                     .overwrite = context.overwrite,
                     .kept = context.kept,
-                    .part = context.part});
+                    .part = context.part,
+                    .isTile = context.isTile});
   }
   const Parameters resolved = filter.resolve(parameters);
   checkInputs(filter, inputs);

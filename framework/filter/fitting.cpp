@@ -185,7 +185,7 @@ class Tiles : public Observer {
         }
       }
     }
-    return part.on({.executor = executor, .observer = *this, .seed = context_.seed}, tile);
+    return part.on({.executor = executor, .observer = *this, .seed = context_.seed, .isTile = true}, tile);
   }
 
   void join(const Region& tile, const Ports& outputs) {
@@ -253,6 +253,7 @@ Ports executeWhole(const Work& work, Executor& executor, const Context& given, c
                         .seed = given.seed,
                         .overwrite = given.overwrite,
                         .kept = given.kept,
+                        .isTile = given.isTile,
                         .targets = given.targets};
   try {
     return work.on(context, region);

@@ -207,9 +207,10 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
   BandObserver observer(observer_, stage.warnings);
   const Device device = stage.choice->device;
   const auto computeOn = [&](Executor& executor, const Resources& resources) {
-    return executeFitting(*step.filter, inputs, step.parameters, step.wanted,
-                          {.executor = executor, .observer = observer, .seed = settings_.seed, .resources = resources},
-                          region);
+    return executeFitting(
+        *step.filter, inputs, step.parameters, step.wanted,
+        {.executor = executor, .observer = observer, .seed = settings_.seed, .isTile = true, .resources = resources},
+        region);
   };
   Ports outputs;
   try {

@@ -216,18 +216,22 @@ TEST(StreamingByChoice, AFilterWhoseHaloDoesNotFitGoesOnWithoutTheBudget) {
   EXPECT_THAT(finished.error, testing::HasSubstr("runs on the CPU, in the host's whole memory"));
 }
 
-TEST(StreamingByChoice, AnEmptyFirstBandOfTheMaskDoesNotKeepTheWorkFromTheGpu) {
+TEST(StreamingByChoice, BandsOutsideTheMaskNeitherWarnNorKeepTheWorkFromTheGpu) {
   const TemporaryFolder folder;
   shell(folder.path(),
         "voxloom diffusion.phantom --size 64,64,32 --dwi a.nrrd --bvals a.bval --bvecs a.bvec --mask all.nrrd");
   const ImageInfo grid = loadImage(folder / "all.nrrd").info();
   std::vector<double> inside(grid.voxels());
+  save(imageOf(grid, inside), folder / "empty.nrrd");
   inside.back() = 1;
   save(imageOf(grid, inside), folder / "mask.nrrd");
   const Finished finished = shell(
       folder.path(), "voxloom diffusion.sticks --dwi a.nrrd --mask mask.nrrd --rss rss.nrrd --memory 16M --threads 1");
   ASSERT_EQ(finished.status, 0) << finished.error;
   EXPECT_THAT(finished.error, testing::ContainsRegex("no GPU|enough work for the GPU"));
+  EXPECT_THAT(finished.error, testing::Not(testing::HasSubstr("warning")));
+  EXPECT_THAT(shell(folder.path(), "voxloom diffusion.sticks --dwi a.nrrd --mask empty.nrrd --rss whole.nrrd").error,
+              testing::HasSubstr("no voxel inside the mask has any signal"));
 }
 
 TEST_P(Streaming, CompressedTilesAndStripsAreReadByRegion) {
