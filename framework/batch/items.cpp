@@ -43,54 +43,38 @@ Cell cellOf(const std::string& setting) {
   return {.column = Address::parse(setting.substr(0, equals)).text(), .text = setting.substr(equals + 1)};
 }
 
-/// Among decimal commas, 1.200 may well be a thousand and more.
-void requireOneDecimalMark(const Table::Column& column) {
-  const auto& cells = std::get<Table::Texts>(column.cells);
-  const auto doubtful = std::ranges::find_if(
-      cells, [&](const std::string& cell) { return parseNumber(cell) && mayGroupThousands(cell, '.'); });
-  const auto hasDecimalComma = [](const std::string& cell) { return parseCommaNumber(cell).has_value(); };
-  if (doubtful != cells.end() && std::ranges::any_of(cells, hasDecimalComma)) {
-    throw Error(std::format(
-        "the column '{}' has '{}', where the point may mark decimals or thousands; write all numbers like 1234.5",
-        column.name, *doubtful));
-  }
-}
-
 /// A label may have a dot too, as in "Conc. (mM)".
 bool namesParameter(const std::string& column) {
   const std::size_t dot = column.rfind('.');
   return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
 }
 
-/// Labels that are numbers go into the gathered tables, where the mark is a point. A parameter may be a list.
-Table::Column withDecimalPoints(Table::Column column) {
-  auto& cells = std::get<Table::Texts>(column.cells);
-  const auto isDecimal = [](const std::string& cell) { return parseCommaNumber(cell) && !mayGroupThousands(cell); };
-  if (!namesParameter(column.name) && std::ranges::any_of(cells, isDecimal) &&
-      std::holds_alternative<Table::Numbers>(columnOf(column.name, cells, true).cells)) {
-    std::ranges::for_each(cells, [](std::string& cell) { std::ranges::replace(cell, ',', '.'); });
+Setting settingOf(const Registry& registry, const Pipeline& pipeline, const std::string& column) {
+  for (const Node& node : pipeline.nodes) {
+    if (column.starts_with(node.name + ".")) {
+      for (const ParameterSpec& parameter : registry.filter(node.filter).parameters) {
+        if (column == node.name + "." + parameter.name) {
+          return parameter.kind == ParameterSpec::Kind::Real ? Setting::Real : Setting::Other;
+        }
+      }
+    }
   }
-  return column;
+  return column == "name" ? Setting::Other : Setting::Unknown;
 }
 
-std::vector<Choice> rowsOf(const fs::path& path) {
+std::vector<Choice> rowsOf(const Registry& registry, const Pipeline& pipeline, const fs::path& path) {
   try {
-    const std::string text = readTextFile(path, mostTableBytes);
-    const Table table = parseCsv(text, Table::Shape::None, Cells::Text);
+    const Table table = parseSettings(readTextFile(path, mostTableBytes),
+                                      [&](const std::string& name) { return settingOf(registry, pipeline, name); });
     std::vector<Choice> rows(table.rows());
     if (rows.empty()) {
       throw Error("it has no rows below its header");
     }
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      rows[row].name = std::to_string(row + 1);
-    }
-    for (const Table::Column& given : table.columns()) {
-      requireOneDecimalMark(given);
-      const Table::Column column = allowsDecimalCommas(text) ? withDecimalPoints(given) : given;
-      for (std::size_t row = 0; row < rows.size(); ++row) {
-        if (&given == table.find("name")) {
-          rows[row].name = given.text(row);
-        } else {
+      const Table::Column* names = table.find("name");
+      rows[row].name = names == nullptr ? std::to_string(row + 1) : names->text(row);
+      for (const Table::Column& column : table.columns()) {
+        if (&column != names) {
           rows[row].cells.push_back({.column = column.name, .text = column.text(row), .folder = path.parent_path()});
         }
       }
@@ -340,7 +324,8 @@ Items itemsOf(const Registry& registry, const Pipeline& pipeline, const ItemSour
   for (const std::string& pattern : sources.globs) {
     matches = joined(std::move(matches), matchesOf(registry, pattern));
   }
-  std::vector<Choice> choices = sources.table.empty() ? matches : combined(rowsOf(sources.table), matches);
+  std::vector<Choice> choices =
+      sources.table.empty() ? matches : combined(rowsOf(registry, pipeline, sources.table), matches);
   for (const std::string& sweep : sources.sweeps) {
     if (std::ranges::count(sources.settings, cellOf(sweep).column,
                            [](const std::string& each) { return cellOf(each).column; }) > 0) {

@@ -170,9 +170,7 @@ std::optional<Table::Numbers> numbersIn(const Table::Texts& cells, bool decimalC
   return numbers;
 }
 
-/// Commas are decimal if one cannot be a thousands' mark. If all could be, or points could then be, the file is
-/// ambiguous.
-bool hasDecimalCommas(std::span<const Row> rows) {
+std::set<std::size_t> textColumnsOf(std::span<const Row> rows) {
   std::set<std::size_t> textColumns;
   for (const Row& row : rows) {
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
@@ -181,6 +179,12 @@ bool hasDecimalCommas(std::span<const Row> rows) {
       }
     }
   }
+  return textColumns;
+}
+
+/// Commas are decimal if one cannot be a thousands' mark. If all could be, or points could then be, the file is
+/// ambiguous.
+bool hasDecimalCommas(std::span<const Row> rows, const std::set<std::size_t>& textColumns) {
   bool decimal = false;
   std::map<char, std::string> doubtful;
   for (const Row& row : rows) {
@@ -225,13 +229,60 @@ std::span<Row> fromHeader(std::span<Row> rows) {
   return rows;
 }
 
-/// A title that was typed with a comma in it may have as many cells as the header below it.
-void requireNoTitle(std::span<const Row> rows) {
+void requireHeader(std::span<const Row> rows) {
+  if (rows.empty() || numbersIn(rows.front().cells, true)) {
+    throw Error("it has no header; put the columns' names in its first row");
+  }
+  // A title that was typed with a comma in it may have as many cells as the header below it.
   if (rows.size() > 2 && rows[0].isSpaced && !rows[1].isSpaced && !hasNumbers(rows[1]) && hasNumbers(rows[2])) {
     throw Error(
         std::format("line {} may be a title or the header; put a title in quotation marks, or remove the spaces "
                     "between a header's names",
                     rows[0].line));
+  }
+}
+
+/// With their separator.
+std::pair<std::vector<Row>, char> rowsOf(std::string_view text) {
+  if (!isUtf8(text)) {
+    throw Error("it is not UTF-8 text; save it as \"CSV UTF-8\"");
+  }
+  const auto count = [&](char letter) { return static_cast<std::size_t>(std::ranges::count(text, letter)); };
+  if (std::max({count(','), count(';'), count('\t')}) + std::max(count('\n'), count('\r')) > mostCells) {
+    throw Error(std::format("it has more than the limit of {} cells", mostCells));
+  }
+  const char separator = separatorOf(text);
+  std::vector<Row> rows;
+  RowReader reader(text, separator);
+  while (std::optional<Row> row = reader.next()) {
+    rows.push_back(std::move(*row));
+  }
+  return {std::move(rows), separator};
+}
+
+/// Of text, from a header and the rows below it, which give up their cells.
+std::vector<Table::Column> columnsOf(std::span<Row> rows) {
+  const Table::Texts& names = rows.front().cells;
+  std::vector<Table::Column> columns;
+  std::ranges::transform(names, std::back_inserter(columns), [](const std::string& name) {
+    return Table::Column{.name = withoutApostrophe(name), .cells = Table::Texts()};
+  });
+  for (Row& row : rows.subspan(1)) {
+    if (row.cells.size() > names.size() || row.width < names.size()) {
+      throw Error(std::format("line {} has {} cells, but the header on line {} names {}", row.line, row.width,
+                              rows.front().line, names.size()));
+    }
+    row.cells.resize(names.size());
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      std::get<Table::Texts>(columns[column].cells).push_back(std::move(row.cells[column]));
+    }
+  }
+  return columns;
+}
+
+void removeApostrophes(Table::Column& column) {
+  if (auto* texts = std::get_if<Table::Texts>(&column.cells)) {
+    std::ranges::transform(*texts, texts->begin(), withoutApostrophe);
   }
 }
 
@@ -271,52 +322,53 @@ Table::Column columnOf(std::string name, Table::Texts cells, bool decimalCommas)
 }
 
 Table parseCsv(std::string_view text, std::optional<Table::Shape> shape, Cells kind) {
-  if (!isUtf8(text)) {
-    throw Error("it is not UTF-8 text; save it as \"CSV UTF-8\"");
-  }
-  const auto count = [&](char letter) { return static_cast<std::size_t>(std::ranges::count(text, letter)); };
-  if (std::max({count(','), count(';'), count('\t')}) + std::max(count('\n'), count('\r')) > mostCells) {
-    throw Error(std::format("it has more than the limit of {} cells", mostCells));
-  }
-  const char separator = separatorOf(text);
-  std::vector<Row> all;
-  RowReader reader(text, separator);
-  while (std::optional<Row> row = reader.next()) {
-    all.push_back(std::move(*row));
-  }
+  auto [all, separator] = rowsOf(text);
   const std::span<Row> rows = fromHeader(all);
-  if (rows.empty() || numbersIn(rows.front().cells, true)) {
-    throw Error("it has no header; put the columns' names in its first row");
-  }
-  requireNoTitle(rows);
-  const Table::Texts& names = rows.front().cells;
-  const std::span<Row> body = rows.subspan(1);
-  const bool decimalCommas = kind == Cells::Typed && separator != ',' && hasDecimalCommas(body);
-  std::vector<Table::Texts> cells(names.size());
-  for (Row& row : body) {
-    if (row.cells.size() > names.size() || row.width < names.size()) {
-      throw Error(std::format("line {} has {} cells, but the header on line {} names {}", row.line, row.width,
-                              rows.front().line, names.size()));
+  requireHeader(rows);
+  const bool decimalCommas =
+      kind == Cells::Typed && separator != ',' && hasDecimalCommas(rows.subspan(1), textColumnsOf(rows.subspan(1)));
+  std::vector<Table::Column> columns = columnsOf(rows);
+  for (Table::Column& column : columns) {
+    if (kind == Cells::Typed) {
+      column = columnOf(column.name, std::move(std::get<Table::Texts>(column.cells)), decimalCommas);
     }
-    row.cells.resize(names.size());
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      cells[column].push_back(std::move(row.cells[column]));
-    }
-  }
-  std::vector<Table::Column> columns;
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    const std::string name = withoutApostrophe(names[column]);
-    columns.push_back(kind == Cells::Typed ? columnOf(name, std::move(cells[column]), decimalCommas)
-                                           : Table::Column{name, std::move(cells[column])});
-    if (auto* texts = std::get_if<Table::Texts>(&columns.back().cells)) {
-      std::ranges::transform(*texts, texts->begin(), withoutApostrophe);
-    }
+    removeApostrophes(column);
   }
   const Table plain(std::move(columns));
   return Table(plain.columns(), shape.value_or(shapeOf(plain)));
 }
 
-bool allowsDecimalCommas(std::string_view text) { return separatorOf(text) != ','; }
+Table parseSettings(std::string_view text, const std::function<Setting(const std::string& name)>& settingOf) {
+  constexpr std::size_t mostTitles = 10;
+  auto [all, separator] = rowsOf(text);
+  const auto hasKnownName = [&](const Row& row) {
+    return std::ranges::any_of(row.cells, [&](const std::string& cell) { return settingOf(cell) != Setting::Unknown; });
+  };
+  std::span<Row> rows = fromHeader(all);
+  const std::span top = std::span(all).first(std::min(all.size(), mostTitles + 1));
+  if (const auto header = std::ranges::find_if(top, hasKnownName); header != top.end() && !header->isComment) {
+    rows = std::span(all).subspan(header - top.begin());
+  } else {
+    requireHeader(rows);
+  }
+  std::set<std::size_t> textColumns = textColumnsOf(rows.subspan(1));
+  for (std::size_t column = 0; column < rows.front().cells.size(); ++column) {
+    const Setting setting = settingOf(rows.front().cells[column]);
+    if (setting == Setting::Other || (setting == Setting::Unknown && separator == ',')) {
+      textColumns.insert(column);
+    }
+  }
+  const bool decimalCommas = hasDecimalCommas(rows.subspan(1), textColumns);
+  std::vector<Table::Column> columns = columnsOf(rows);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (decimalCommas && !textColumns.contains(column)) {
+      std::ranges::for_each(std::get<Table::Texts>(columns[column].cells),
+                            [](std::string& cell) { std::ranges::replace(cell, ',', '.'); });
+    }
+    removeApostrophes(columns[column]);
+  }
+  return Table(std::move(columns));
+}
 
 std::string formatCsv(const Table& table, char separator) {
   const std::string between(1, separator);

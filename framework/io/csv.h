@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "framework/data/table.h"
 
 namespace voxloom {
@@ -11,8 +13,11 @@ enum class Cells : std::uint8_t { Typed, Text };
 /// Unless a shape is given, the columns x and y make points, and with `ring` polygons.
 Table parseCsv(std::string_view text, std::optional<Table::Shape> shape = {}, Cells kind = Cells::Typed);
 
-/// True unless commas separate the table's cells.
-bool allowsDecimalCommas(std::string_view text);
+/// What the reader of a table of settings knows of a column from its name.
+enum class Setting : std::uint8_t { Unknown, Real, Other };
+
+/// Its cells are text, in which real numbers have decimal points. Rows above the first known name are titles.
+Table parseSettings(std::string_view text, const std::function<Setting(const std::string& name)>& settingOf);
 
 /// Text that a spreadsheet would run as a formula goes behind an apostrophe, which parseCsv removes.
 std::string formatCsv(const Table& table, char separator = ',');

@@ -114,6 +114,22 @@ TEST_F(Batch, DecimalCommasInLabelsGiveTheCleanTablesResult) {
   EXPECT_EQ(gatheredFrom("doe.path;add.value;age;visits\nin/doe1.nrrd;1,5;-30,5;1,2\nin/doe2.nrrd;2;41;none\n"), clean);
 }
 
+TEST_F(Batch, AnyTitleAboveTheItemsGivesTheCleanTablesResult) {
+  const auto gatheredFrom = [&](const std::string& items) {
+    folder.write("items.csv", items);
+    EXPECT_EQ(batch("items.csv").status, 0) << items;
+    return contentsOf(folder / "all.csv");
+  };
+  for (const std::string table : {"doe.path\nin/doe1.nrrd\nin/doe2.nrrd\n", "name,doe.path\na,in/doe1.nrrd\n",
+                                  "doe.path, add.value\nin/doe1.nrrd, 2\n", "doe.path;add.value\nin/doe1.nrrd;0,5\n"}) {
+    const std::string clean = gatheredFrom(table);
+    for (const char* title :
+         {"Study 3\n", "Study 3, March\n", "\"Study 3, March\"\n", "Study v1.2,2027\nBy site\n\n"}) {
+      EXPECT_EQ(gatheredFrom(title + table), clean) << title << table;
+    }
+  }
+}
+
 TEST_F(Batch, ClashesAndBadCellsAreRefusedBeforeAnythingStarts) {
   expectRefusal("--each 'doe.path=in/*' --set save.path=one.nrrd", "items doe1 and doe2 would both write");
   expectRefusal("--each 'doe.path=in/*' --set 'save.path=in/../in/{}.nrrd' --force", "reads it");
@@ -127,6 +143,10 @@ TEST_F(Batch, ClashesAndBadCellsAreRefusedBeforeAnythingStarts) {
   expectRefusal("items.csv", "item b: doe.path is empty");
   folder.write("items.csv", "doe.path;add.value\nin/doe1.nrrd;0,5\nin/doe2.nrrd;1.200\n");
   expectRefusal("items.csv", "'1.200', where the point may mark decimals or thousands");
+  folder.write("items.csv", "doe.path;add.value;cells\nin/doe1.nrrd;0,5;950\nin/doe2.nrrd;1;1.200\n");
+  expectRefusal("items.csv", "'1.200', where the point may mark decimals or thousands");
+  folder.write("items.csv", "doe.path;add.value\nin/doe1.nrrd;1,250\n");
+  expectRefusal("items.csv", "'1,250', where the comma may mark decimals or thousands");
   folder.write("items.csv", "name,doe.path\n../up,in/doe1.nrrd\n");
   expectRefusal("items.csv", "would lead out of the path's folder");
   expectRefusal("--each 'doe.path=in/*' --set table.path=p.batch/report.csv --force", "the batch's report");
