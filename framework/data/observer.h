@@ -16,6 +16,8 @@ class Observer {
 
   virtual void onProgress(double /*fraction*/) {}
   virtual void onWarning(const std::string& /*message*/) {}
+  /// A warning that the input gave no work. Of an image in tiles it is told only if that holds of all.
+  virtual void onIdle(const std::string& why) { onWarning(why); }
   /// An unfinished version of an output.
   virtual void onPreview(const std::string& /*port*/, const DataPtr& /*data*/) {}
   [[nodiscard]] virtual bool wantsCancel() const { return false; }

@@ -22,8 +22,6 @@ struct Context {
   std::any* kept = nullptr;
   /// For a filter that makes parts: the one to make, unless that is the whole.
   std::optional<Region> part;
-  /// The inputs are one of several tiles or bands, so what they lack the image may well have.
-  bool isTile = false;
   /// These two are for executeFitting. The second frees what the caller keeps on GPUs, and says if there was any.
   Resources resources;
   std::function<bool()> makeRoom;
@@ -66,6 +64,7 @@ class Call {
   /// Waits for the device, reports, and throws Cancelled if the run should stop. Call it a few times a second.
   void progress(double fraction) const;
   void warn(const std::string& message) const { context_.observer.onWarning(message); }
+  void warnIdle(const std::string& why) const { context_.observer.onIdle(why); }
   void preview(const std::string& port, const DataPtr& data) const { context_.observer.onPreview(port, data); }
 
   /// The wanted outputs. Throws if the filter left one out.

@@ -81,8 +81,7 @@ Ports execute(const FilterSpec& filter, const Ports& inputs, const Parameters& p
                     .seed = context.seed,
                     .overwrite = context.overwrite,
                     .kept = context.kept,
-                    .part = context.part,
-                    .isTile = context.isTile});
+                    .part = context.part});
   }
   const Parameters resolved = filter.resolve(parameters);
   checkInputs(filter, inputs);

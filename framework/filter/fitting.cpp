@@ -84,6 +84,7 @@ class Tiles : public Observer {
     if (!waiting_.empty()) {
       shareAmong({executors.front()});
     }
+    warnings_.tellIfAllIdle(tilesDone_, context_.observer);
     Ports results;
     for (const auto& [port, image] : joined_) {
       results[port] = share(image);
@@ -96,6 +97,11 @@ class Tiles : public Observer {
     if (const std::optional<std::string> text = warnings_.firstOfKind(message)) {
       unsaid_.push_back(*text);
     }
+  }
+
+  void onIdle(const std::string& why) override {
+    const std::scoped_lock lock(mutex_);
+    warnings_.noteIdle(why);
   }
 
   [[nodiscard]] bool wantsCancel() const override { return isStopped_; }
@@ -185,7 +191,7 @@ class Tiles : public Observer {
         }
       }
     }
-    return part.on({.executor = executor, .observer = *this, .seed = context_.seed, .isTile = true}, tile);
+    return part.on({.executor = executor, .observer = *this, .seed = context_.seed}, tile);
   }
 
   void join(const Region& tile, const Ports& outputs) {
@@ -197,6 +203,7 @@ class Tiles : public Observer {
       place(cpu_, part, whole);
     }
     voxelsDone_ += tile.voxels();
+    ++tilesDone_;
   }
 
   Work work_;
@@ -207,6 +214,7 @@ class Tiles : public Observer {
   CpuExecutor cpu_;
   std::atomic<bool> isStopped_ = false;
   std::atomic<Index> voxelsDone_ = 0;
+  std::atomic<Index> tilesDone_ = 0;
 
   std::mutex mutex_;
   Index mostVoxels_;
@@ -253,7 +261,6 @@ Ports executeWhole(const Work& work, Executor& executor, const Context& given, c
                         .seed = given.seed,
                         .overwrite = given.overwrite,
                         .kept = given.kept,
-                        .isTile = given.isTile,
                         .targets = given.targets};
   try {
     return work.on(context, region);

@@ -54,4 +54,15 @@ std::optional<std::string> TileWarnings::firstOfKind(const std::string& message)
   return message.starts_with(prefix) ? message : std::string(prefix) + message;
 }
 
+void TileWarnings::noteIdle(const std::string& why) {
+  ++idle_;
+  whyIdle_ = why;
+}
+
+void TileWarnings::tellIfAllIdle(Index tiles, Observer& observer) const {
+  if (idle_ >= tiles) {
+    observer.onIdle(whyIdle_);
+  }
+}
+
 }  // namespace voxloom

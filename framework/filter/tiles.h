@@ -3,6 +3,7 @@
 #include <set>
 
 #include "framework/data/image_info.h"
+#include "framework/data/observer.h"
 
 namespace voxloom {
 
@@ -27,8 +28,14 @@ class TileWarnings {
   /// What to tell the user, if it is the first of its kind.
   std::optional<std::string> firstOfKind(const std::string& message);
 
+  void noteIdle(const std::string& why);
+  /// Passes that on if so many tiles were all idle.
+  void tellIfAllIdle(Index tiles, Observer& observer) const;
+
  private:
   std::set<std::string> kinds_;
+  Index idle_ = 0;
+  std::string whyIdle_;
 };
 
 }  // namespace voxloom

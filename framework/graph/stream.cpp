@@ -61,6 +61,7 @@ class BandObserver : public Observer {
       outer_.onWarning(*text);
     }
   }
+  void onIdle(const std::string& why) override { warnings_.noteIdle(why); }
   [[nodiscard]] bool wantsCancel() const override { return outer_.wantsCancel(); }
 
  private:
@@ -207,10 +208,9 @@ void Stream::compute(Stage& stage, const Region& band, Band& made, Index count) 
   BandObserver observer(observer_, stage.warnings);
   const Device device = stage.choice->device;
   const auto computeOn = [&](Executor& executor, const Resources& resources) {
-    return executeFitting(
-        *step.filter, inputs, step.parameters, step.wanted,
-        {.executor = executor, .observer = observer, .seed = settings_.seed, .isTile = true, .resources = resources},
-        region);
+    return executeFitting(*step.filter, inputs, step.parameters, step.wanted,
+                          {.executor = executor, .observer = observer, .seed = settings_.seed, .resources = resources},
+                          region);
   };
   Ports outputs;
   try {
@@ -305,6 +305,9 @@ bool Stream::run(const std::map<Address, DataPtr>& others, const Complete& compl
   }
   auto start = std::chrono::steady_clock::now();
   pass(all);
+  for (const Stage& stage : stages_) {
+    stage.warnings.tellIfAllIdle(std::ssize(all), observer_);
+  }
   // The last writer has stood for the whole pass.
   for (const Stage& stage : stages_ | std::views::reverse) {
     if (isWriter(*stage.step)) {

@@ -88,9 +88,7 @@ void Voxelwise::forEachBatch(double secondsPerVoxel, Index extraBytesPerVoxel,
   }
   const auto total = static_cast<Index>(selection.voxels.size());
   if (total == 0) {
-    if (!call_.context().isTile) {
-      call_.warn("no voxel inside the mask has any signal, so all outputs are 0");
-    }
+    call_.warnIdle("no voxel inside the mask has any signal, so all outputs are 0");
     return;
   }
 

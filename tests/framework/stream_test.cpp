@@ -230,8 +230,13 @@ TEST(StreamingByChoice, BandsOutsideTheMaskNeitherWarnNorKeepTheWorkFromTheGpu) 
   ASSERT_EQ(finished.status, 0) << finished.error;
   EXPECT_THAT(finished.error, testing::ContainsRegex("no GPU|enough work for the GPU"));
   EXPECT_THAT(finished.error, testing::Not(testing::HasSubstr("warning")));
-  EXPECT_THAT(shell(folder.path(), "voxloom diffusion.sticks --dwi a.nrrd --mask empty.nrrd --rss whole.nrrd").error,
-              testing::HasSubstr("no voxel inside the mask has any signal"));
+  shell(folder.path(), "voxloom convert a.nrrd a.nii.gz");
+  // Whole, in bands, and in tiles.
+  for (const std::string scan : {"a.nrrd", "a.nrrd --memory 16M", "a.nii.gz --memory 16M"}) {
+    const std::string fit = "voxloom diffusion.tensor --force --fa fa.nrrd --dwi " + scan;
+    EXPECT_THAT(shell(folder.path(), fit + " --mask empty.nrrd").error, testing::HasSubstr("warning: no voxel inside"));
+    EXPECT_THAT(shell(folder.path(), fit + " --mask mask.nrrd").error, testing::Not(testing::HasSubstr("voxloom:")));
+  }
 }
 
 TEST_P(Streaming, CompressedTilesAndStripsAreReadByRegion) {
