@@ -6,6 +6,7 @@
 #include "framework/graph/pipeline_file.h"
 #include "framework/graph/plan.h"
 #include "framework/host.h"
+#include "framework/io/csv.h"
 
 namespace voxloom::test {
 namespace {
@@ -76,6 +77,10 @@ bool checkParser(std::string_view parser, std::string_view bytes, const std::vec
                  const fs::path& scratch) {
   if (parser == "pipelines") {
     return checkPipeline(bytes);
+  }
+  if (parser == "tables") {
+    const auto settingOf = [](const std::string& name) { return name == "x" ? Setting::Real : Setting::Unknown; };
+    accepts([&] { parseSettings(bytes, settingOf); });
   }
   static const std::map<std::string_view, std::set<std::string>> formatNames{
       {"par", {"Lenstool model", "Lenstool catalogue"}},
