@@ -43,12 +43,6 @@ Cell cellOf(const std::string& setting) {
   return {.column = Address::parse(setting.substr(0, equals)).text(), .text = setting.substr(equals + 1)};
 }
 
-/// A label may have a dot too, as in "Conc. (mM)".
-bool namesParameter(const std::string& column) {
-  const std::size_t dot = column.rfind('.');
-  return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
-}
-
 Setting settingOf(const Registry& registry, const Pipeline& pipeline, const std::string& column) {
   for (const Node& node : pipeline.nodes) {
     if (column.starts_with(node.name + ".")) {
@@ -284,6 +278,12 @@ class ItemMaker {
   }
 
  private:
+  /// A label may have a dot too, as in "Conc. (mM)".
+  static bool namesParameter(const std::string& column) {
+    const std::size_t dot = column.rfind('.');
+    return dot != std::string::npos && dot + 1 < column.size() && column.find_first_of(" ()", dot) == std::string::npos;
+  }
+
   [[nodiscard]] const ParameterSpec& specOf(const std::string& column) const {
     const Address address = Address::parse(column);
     return registry_.filter(base_.node(address.node).filter).parameter(address.name);

@@ -122,11 +122,13 @@ class Engine::Run {
     if (!file.parts.read) {
       return false;
     }
-    const Ports header{{user.inputs.begin()->first, share(inNode(reader, [&] { return headerOf(file.parts); }))}};
-    const Region region = inNode(user, [&] { return user.filter->partUsed(header, user.parameters); });
+    const Image header = inNode(reader, [&] { return headerOf(file.parts); });
+    const Ports inputs{{user.inputs.begin()->first, share(header)}};
+    const ImageInfo part =
+        header.info().withRegion(inNode(user, [&] { return user.filter->partUsed(inputs, user.parameters); }));
     observer_.onNodeStart(reader, {});
     std::ranges::for_each(file.warnings, [&](const std::string& text) { observer_.onWarning(text); });
-    results_[outputOf(reader)] = share(inNode(reader, [&] { return readPart(file.parts, region, observer_); }));
+    results_[outputOf(reader)] = share(inNode(reader, [&] { return readPart(file.parts, part, observer_); }));
     observer_.onNodeDone(reader, secondsSince(start));
     return true;
   }

@@ -45,13 +45,14 @@ const Step* partUserOf(const Step& reader, const std::vector<Step>& steps) {
   return reader.filter->id == readFilter && user != steps.end() ? &*user : nullptr;
 }
 
-Image readPart(const PartReader& file, const Region& region, Observer& observer) {
+Image readPart(const PartReader& file, const ImageInfo& info, Observer& observer) {
+  const Region region = info.region();
   Region rows = region;
   rows.start[0] = file.whole.start[0];
   rows.size[0] = file.whole.size[0];
   const std::vector<Region> bands =
       Cutting{.image = file.whole.size, .firstAxis = 1}.tilesOf(rows, valuesOfBand / file.valuesPerVoxel);
-  Image part(headerOf(file).info().withRegion(region));
+  Image part(info);
   CpuExecutor cpu;
   for (std::size_t number = 0; number < bands.size(); ++number) {
     place(cpu, cropped(cpu, file.read(bands[number]), bands[number].within(region)), part);

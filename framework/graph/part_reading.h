@@ -22,7 +22,7 @@ Image headerOf(const PartReader& file);
 /// The step that takes this reader's image and uses only a part of it, if there is one.
 const Step* partUserOf(const Step& reader, const std::vector<Step>& steps);
 
-/// Any region of the image. Files give whole rows, of which only a band at a time is held.
-Image readPart(const PartReader& file, const Region& region, Observer& observer);
+/// Any region of the image, as `info` describes it. Files give whole rows, of which only a band at a time is held.
+Image readPart(const PartReader& file, const ImageInfo& info, Observer& observer);
 
 }  // namespace voxloom
